@@ -1,0 +1,1 @@
+"""The gRPC API and the Python code generated from it."""
