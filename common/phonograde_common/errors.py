@@ -11,3 +11,11 @@ class InputError(PhonogradeError):
 
 class UnavailableError(PhonogradeError):
     """A service could not be reached or could not do the work. Retrying may help."""
+
+
+class MismatchError(PhonogradeError):
+    """Two services are of releases that cannot work together."""
+
+
+class BusyError(UnavailableError):
+    """The service is at capacity."""

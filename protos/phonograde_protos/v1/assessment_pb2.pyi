@@ -353,24 +353,33 @@ class Scores(_message.Message):
     TOTAL_FIELD_NUMBER: _builtins.int
     accuracy: _builtins.float
     fluency: _builtins.float
+    """Like prosody, unset if the words were graded with no evidence."""
     completeness: _builtins.float
     """The share of the prompt's words that were read."""
     prosody: _builtins.float
     total: _builtins.float
+    """Scaled by completeness."""
     def __init__(
         self,
         *,
         accuracy: _builtins.float = ...,
-        fluency: _builtins.float = ...,
+        fluency: _builtins.float | None = ...,
         completeness: _builtins.float = ...,
-        prosody: _builtins.float = ...,
+        prosody: _builtins.float | None = ...,
         total: _builtins.float = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_fluency", b"_fluency", "_prosody", b"_prosody", "fluency", b"fluency", "prosody", b"prosody"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["accuracy", b"accuracy", "completeness", b"completeness", "fluency", b"fluency", "prosody", b"prosody", "total", b"total"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_fluency", b"_fluency", "_prosody", b"_prosody", "accuracy", b"accuracy", "completeness", b"completeness", "fluency", b"fluency", "prosody", b"prosody", "total", b"total"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__fluency: _TypeAlias = _typing.Literal["fluency"]  # noqa: Y015
+    _WhichOneofArgType__fluency: _TypeAlias = _typing.Literal["_fluency", b"_fluency"]  # noqa: Y015
+    _WhichOneofReturnType__prosody: _TypeAlias = _typing.Literal["prosody"]  # noqa: Y015
+    _WhichOneofArgType__prosody: _TypeAlias = _typing.Literal["_prosody", b"_prosody"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__fluency) -> _WhichOneofReturnType__fluency | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__prosody) -> _WhichOneofReturnType__prosody | None: ...
 
 Global___Scores: _TypeAlias = Scores  # noqa: Y015
 
@@ -413,10 +422,13 @@ class Result(_message.Message):
     FEEDBACK_FIELD_NUMBER: _builtins.int
     VERSIONS_FIELD_NUMBER: _builtins.int
     AUDIO_SECONDS_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
     status: Global___Status.ValueType
     message: _builtins.str
     """Unless the status is OK: what went wrong and what to try."""
     audio_seconds: _builtins.float
+    text: _builtins.str
+    """What Vosk heard, for calls that set `unscripted` or `transcribe`."""
     @_builtins.property
     def scores(self) -> Global___Scores: ...
     @_builtins.property
@@ -440,10 +452,11 @@ class Result(_message.Message):
         feedback: _abc.Iterable[Global___Feedback] | None = ...,
         versions: Global___Versions | None = ...,
         audio_seconds: _builtins.float = ...,
+        text: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["scores", b"scores", "versions", b"versions"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["audio_seconds", b"audio_seconds", "extras", b"extras", "feedback", b"feedback", "message", b"message", "scores", b"scores", "status", b"status", "versions", b"versions", "words", b"words"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["audio_seconds", b"audio_seconds", "extras", b"extras", "feedback", b"feedback", "message", b"message", "scores", b"scores", "status", b"status", "text", b"text", "versions", b"versions", "words", b"words"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -471,7 +484,7 @@ class Evidence(_message.Message):
     priors: _builtins.bytes
     """The ERN's weight for each of those alternatives."""
     accents: _builtins.bytes
-    """Little-endian float32, a row per site, of the model's own description of the sound."""
+    """Little-endian float32, a row per expected phone: the model's own description of the sound."""
     @_builtins.property
     def times(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
         """Where each expected phone starts, then where the last one ends."""

@@ -26,23 +26,27 @@ from phonograde_protos.v1 import assessment_pb2 as phonograde__protos_dot_v1_dot
 from phonograde_protos.v1 import ern_compiler_pb2 as phonograde__protos_dot_v1_dot_ern__compiler__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n%phonograde_protos/v1/recognizer.proto\x12\rphonograde.v1\x1a%phonograde_protos/v1/assessment.proto\x1a\'phonograde_protos/v1/ern_compiler.proto\"\xa7\x02\n\x0c\x41ssessConfig\x12\x0c\n\x04text\x18\x01 \x01(\t\x12&\n\x05rules\x18\x02 \x01(\x0b\x32\x17.phonograde.v1.RulePack\x12\r\n\x05nbest\x18\x03 \x01(\r\x12\x0e\n\x06grader\x18\x04 \x01(\t\x12\x13\n\x0bsample_rate\x18\x05 \x01(\r\x12)\n\x08\x65ncoding\x18\x06 \x01(\x0e\x32\x17.phonograde.v1.Encoding\x12\x17\n\x0fhypotheses_only\x18\x07 \x01(\x08\x12\x15\n\rend_of_speech\x18\x08 \x01(\x08\x12\x17\n\nstrictness\x18\t \x01(\x01H\x00\x88\x01\x01\x12\x16\n\x0e\x63losed_network\x18\n \x01(\x08\x12\x12\n\nunscripted\x18\x0b \x01(\x08\x42\r\n\x0b_strictness\"Z\n\rAssessRequest\x12-\n\x06\x63onfig\x18\x01 \x01(\x0b\x32\x1b.phonograde.v1.AssessConfigH\x00\x12\x0f\n\x05\x61udio\x18\x02 \x01(\x0cH\x00\x42\t\n\x07request\"\r\n\x0b\x45ndOfSpeech\"\xe8\x01\n\x0e\x41ssessResponse\x12\x15\n\raudio_seconds\x18\x01 \x01(\x01\x12\x33\n\nhypothesis\x18\x02 \x01(\x0b\x32\x1d.phonograde.v1.WordHypothesesH\x00\x12#\n\x04word\x18\x03 \x01(\x0b\x32\x13.phonograde.v1.WordH\x00\x12\'\n\x06result\x18\x04 \x01(\x0b\x32\x15.phonograde.v1.ResultH\x00\x12\x33\n\rend_of_speech\x18\x05 \x01(\x0b\x32\x1a.phonograde.v1.EndOfSpeechH\x00\x42\x07\n\x05\x65vent*H\n\x08\x45ncoding\x12\x18\n\x14\x45NCODING_UNSPECIFIED\x10\x00\x12\x10\n\x0c\x45NCODING_S16\x10\x01\x12\x10\n\x0c\x45NCODING_F32\x10\x02\x32W\n\nRecognizer\x12I\n\x06\x41ssess\x12\x1c.phonograde.v1.AssessRequest\x1a\x1d.phonograde.v1.AssessResponse(\x01\x30\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n%phonograde_protos/v1/recognizer.proto\x12\rphonograde.v1\x1a%phonograde_protos/v1/assessment.proto\x1a\'phonograde_protos/v1/ern_compiler.proto\"\xbb\x03\n\x0c\x41ssessConfig\x12\x0c\n\x04text\x18\x01 \x01(\t\x12&\n\x05rules\x18\x02 \x01(\x0b\x32\x17.phonograde.v1.RulePack\x12\r\n\x05nbest\x18\x03 \x01(\r\x12\x0e\n\x06grader\x18\x04 \x01(\t\x12\x13\n\x0bsample_rate\x18\x05 \x01(\r\x12)\n\x08\x65ncoding\x18\x06 \x01(\x0e\x32\x17.phonograde.v1.Encoding\x12\x17\n\x0fhypotheses_only\x18\x07 \x01(\x08\x12\x15\n\rend_of_speech\x18\x08 \x01(\x08\x12\x17\n\nstrictness\x18\t \x01(\x01H\x00\x88\x01\x01\x12\x16\n\x0e\x63losed_network\x18\n \x01(\x08\x12\x12\n\nunscripted\x18\x0b \x01(\x08\x12\x12\n\ntranscribe\x18\x0c \x01(\x08\x12G\n\x0epronunciations\x18\r \x03(\x0b\x32/.phonograde.v1.AssessConfig.PronunciationsEntry\x1a\x35\n\x13PronunciationsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x42\r\n\x0b_strictness\"Z\n\rAssessRequest\x12-\n\x06\x63onfig\x18\x01 \x01(\x0b\x32\x1b.phonograde.v1.AssessConfigH\x00\x12\x0f\n\x05\x61udio\x18\x02 \x01(\x0cH\x00\x42\t\n\x07request\"\r\n\x0b\x45ndOfSpeech\"\xe8\x01\n\x0e\x41ssessResponse\x12\x15\n\raudio_seconds\x18\x01 \x01(\x01\x12\x33\n\nhypothesis\x18\x02 \x01(\x0b\x32\x1d.phonograde.v1.WordHypothesesH\x00\x12#\n\x04word\x18\x03 \x01(\x0b\x32\x13.phonograde.v1.WordH\x00\x12\'\n\x06result\x18\x04 \x01(\x0b\x32\x15.phonograde.v1.ResultH\x00\x12\x33\n\rend_of_speech\x18\x05 \x01(\x0b\x32\x1a.phonograde.v1.EndOfSpeechH\x00\x42\x07\n\x05\x65vent*H\n\x08\x45ncoding\x12\x18\n\x14\x45NCODING_UNSPECIFIED\x10\x00\x12\x10\n\x0c\x45NCODING_S16\x10\x01\x12\x10\n\x0c\x45NCODING_F32\x10\x02\x32W\n\nRecognizer\x12I\n\x06\x41ssess\x12\x1c.phonograde.v1.AssessRequest\x1a\x1d.phonograde.v1.AssessResponse(\x01\x30\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'phonograde_protos.v1.recognizer_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_ENCODING']._serialized_start=776
-  _globals['_ENCODING']._serialized_end=848
+  _globals['_ASSESSCONFIG_PRONUNCIATIONSENTRY']._loaded_options = None
+  _globals['_ASSESSCONFIG_PRONUNCIATIONSENTRY']._serialized_options = b'8\001'
+  _globals['_ENCODING']._serialized_start=924
+  _globals['_ENCODING']._serialized_end=996
   _globals['_ASSESSCONFIG']._serialized_start=137
-  _globals['_ASSESSCONFIG']._serialized_end=432
-  _globals['_ASSESSREQUEST']._serialized_start=434
-  _globals['_ASSESSREQUEST']._serialized_end=524
-  _globals['_ENDOFSPEECH']._serialized_start=526
-  _globals['_ENDOFSPEECH']._serialized_end=539
-  _globals['_ASSESSRESPONSE']._serialized_start=542
-  _globals['_ASSESSRESPONSE']._serialized_end=774
-  _globals['_RECOGNIZER']._serialized_start=850
-  _globals['_RECOGNIZER']._serialized_end=937
+  _globals['_ASSESSCONFIG']._serialized_end=580
+  _globals['_ASSESSCONFIG_PRONUNCIATIONSENTRY']._serialized_start=512
+  _globals['_ASSESSCONFIG_PRONUNCIATIONSENTRY']._serialized_end=565
+  _globals['_ASSESSREQUEST']._serialized_start=582
+  _globals['_ASSESSREQUEST']._serialized_end=672
+  _globals['_ENDOFSPEECH']._serialized_start=674
+  _globals['_ENDOFSPEECH']._serialized_end=687
+  _globals['_ASSESSRESPONSE']._serialized_start=690
+  _globals['_ASSESSRESPONSE']._serialized_end=922
+  _globals['_RECOGNIZER']._serialized_start=998
+  _globals['_RECOGNIZER']._serialized_end=1085
 # @@protoc_insertion_point(module_scope)

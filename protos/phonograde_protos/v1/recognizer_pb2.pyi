@@ -3,8 +3,10 @@
 isort:skip_file
 The recognizer: the one call that most clients need."""
 
+from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
+from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from phonograde_protos.v1 import assessment_pb2 as _assessment_pb2
 from phonograde_protos.v1 import ern_compiler_pb2 as _ern_compiler_pb2
@@ -45,6 +47,26 @@ Global___Encoding: _TypeAlias = Encoding  # noqa: Y015
 class AssessConfig(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class PronunciationsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     TEXT_FIELD_NUMBER: _builtins.int
     RULES_FIELD_NUMBER: _builtins.int
     NBEST_FIELD_NUMBER: _builtins.int
@@ -56,6 +78,8 @@ class AssessConfig(_message.Message):
     STRICTNESS_FIELD_NUMBER: _builtins.int
     CLOSED_NETWORK_FIELD_NUMBER: _builtins.int
     UNSCRIPTED_FIELD_NUMBER: _builtins.int
+    TRANSCRIBE_FIELD_NUMBER: _builtins.int
+    PRONUNCIATIONS_FIELD_NUMBER: _builtins.int
     text: _builtins.str
     """The prompt that the learner reads."""
     nbest: _builtins.int
@@ -74,9 +98,17 @@ class AssessConfig(_message.Message):
     closed_network: _builtins.bool
     """Allow only the errors that the rules list, as the papers do. For comparisons."""
     unscripted: _builtins.bool
-    """There is no prompt: find the words in the speech. `text` must be empty."""
+    """There is no prompt: find the words in the speech. `text` must be empty.
+    Words are graded at each pause, and `Result.text` stands in for the prompt.
+    """
+    transcribe: _builtins.bool
+    """Have Vosk name what was said: in each extra, and in `Result.text`."""
     @_builtins.property
     def rules(self) -> _ern_compiler_pb2.RulePack: ...
+    @_builtins.property
+    def pronunciations(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """For unscripted speech: how to say words that Vosk may find, in ARPAbet or IPA."""
+
     def __init__(
         self,
         *,
@@ -91,10 +123,12 @@ class AssessConfig(_message.Message):
         strictness: _builtins.float | None = ...,
         closed_network: _builtins.bool = ...,
         unscripted: _builtins.bool = ...,
+        transcribe: _builtins.bool = ...,
+        pronunciations: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_strictness", b"_strictness", "rules", b"rules", "strictness", b"strictness"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_strictness", b"_strictness", "closed_network", b"closed_network", "encoding", b"encoding", "end_of_speech", b"end_of_speech", "grader", b"grader", "hypotheses_only", b"hypotheses_only", "nbest", b"nbest", "rules", b"rules", "sample_rate", b"sample_rate", "strictness", b"strictness", "text", b"text", "unscripted", b"unscripted"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_strictness", b"_strictness", "closed_network", b"closed_network", "encoding", b"encoding", "end_of_speech", b"end_of_speech", "grader", b"grader", "hypotheses_only", b"hypotheses_only", "nbest", b"nbest", "pronunciations", b"pronunciations", "rules", b"rules", "sample_rate", b"sample_rate", "strictness", b"strictness", "text", b"text", "transcribe", b"transcribe", "unscripted", b"unscripted"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__strictness: _TypeAlias = _typing.Literal["strictness"]  # noqa: Y015
     _WhichOneofArgType__strictness: _TypeAlias = _typing.Literal["_strictness", b"_strictness"]  # noqa: Y015

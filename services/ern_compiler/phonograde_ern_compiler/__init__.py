@@ -1,0 +1,1 @@
+"""The ERN compiler: prompts and rules in, extended recognition networks out."""
