@@ -1,0 +1,1 @@
+"""The streaming recognizer: audio in, N-best phone hypotheses out."""

@@ -1,0 +1,154 @@
+"""Frames in, attempts at the prompt's words out."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Container
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from phonograde_protos.v1.assessment_pb2 import Extra, WordHypotheses
+from phonograde_recognizer import hypotheses
+from phonograde_recognizer.acoustic import Frames
+from phonograde_recognizer.features import FRAME_SECONDS, Floats
+from phonograde_recognizer.follower import Follower, Span
+from phonograde_recognizer.hypotheses import Options
+from phonograde_recognizer.script import Script, Slot
+
+MARGIN_FRAMES = 6  # a word's frames reach this far into the silence round it
+WINDOW_FRAMES = 750  # how far back a word can still be moved
+EXTRA_GAP_FRAMES = 15  # a longer pause ends an extra
+EXTRA_MIN_PHONES = 2
+LAG_SECONDS = 0.06  # from the middle of a phone to the frame on which the model names it
+
+
+@dataclass(eq=False)
+class Attempt:
+    """One saying of one word."""
+
+    slot: Slot
+    span: Span
+    hypotheses: WordHypotheses
+    start: float
+    end: float
+    phones: int
+    right: float  # the expected number of those that were right
+
+
+@dataclass
+class Change:
+    """What a chunk did to the end of the decoder's path."""
+
+    withdrawn: list[Attempt] = field(default_factory=list)  # last first
+    added: list[Attempt] = field(default_factory=list)
+
+
+class Decoder:
+    def __init__(self, script: Script, options: Options, first_frame: int = 0) -> None:
+        self.script = script
+        self.options = options
+        self.first_frame = first_frame
+        self.follower = Follower(script.graph)
+        self.path: list[Attempt] = []
+        self.onsets: list[int] = []  # the frames on which a phone clearly began
+        self.window: Frames | None = None
+
+    def seconds(self, frame: float) -> float:
+        return round(max((self.first_frame + frame) * FRAME_SECONDS - LAG_SECONDS, 0.0), 3)
+
+    @property
+    def quiet_frames(self) -> int:
+        return self.follower.frame - (self.onsets[-1] + 1 if self.onsets else 0)
+
+    def advance(self, frames: Frames) -> Change:
+        now = frames.probabilities
+        if self.window:
+            before = np.concatenate([self.window.probabilities[-1:], now[:-1]])
+            self.window = Frames(
+                np.concatenate([self.window.probabilities[-WINDOW_FRAMES:], now]),
+                np.concatenate([self.window.accents[-WINDOW_FRAMES:], frames.accents]),
+            )
+        else:
+            before, self.window = np.concatenate([0 * now[:1], now[:-1]]), frames
+        onsets: Floats = now * np.maximum(1 - before, 0)
+        onsets[:, 0] = 0
+        self.onsets += (self.follower.frame + np.flatnonzero(onsets.sum(1) > 0.5)).tolist()
+        read = bisect_right(self.onsets, self.path[-1].span.end) if self.path else 0
+        self.follower.advance(onsets, len(self.onsets) - read)
+        return self._update(ended=False)
+
+    def finish(self) -> Change:
+        self.follower.finish()
+        return self._update(ended=True)
+
+    def interim(self) -> tuple[Slot, WordHypotheses] | None:
+        """The N-best of the word being said."""
+        if not (unfinished := self.follower.unfinished()):
+            return None
+        span, passed = unfinished
+        slot, sites = self.script.chains[span.chain]
+        frames = self._frames(max(span.start, span.end - WINDOW_FRAMES), span.end + 1)
+        return slot, hypotheses.interim(sites, passed, frames.probabilities, self.options)
+
+    def extras(self, counted: Container[Attempt | None]) -> list[Extra]:
+        """The stretches of speech that belong to none of the attempts that count."""
+        spans = [attempt.span for attempt in self.path if attempt in counted]
+        repeated = {attempt.span.start for attempt in self.path if attempt not in counted}
+        frames = np.array(sorted(repeated.union(self.onsets)), int)
+        words_before = np.searchsorted([span.start for span in spans], frames, "right")
+        outside = frames > np.array([-1, *(span.end for span in spans)])[words_before]
+        frames, words_before = frames[outside], words_before[outside]
+        breaks = (np.diff(frames) > EXTRA_GAP_FRAMES) | (np.diff(words_before) > 0)
+        return [
+            Extra(start=self.seconds(run[0] - 1), end=self.seconds(run[-1] + 1))
+            for run in np.split(frames, np.flatnonzero(breaks) + 1)
+            if len(run) >= EXTRA_MIN_PHONES or repeated.intersection(run.tolist())
+        ]
+
+    def _update(self, ended: bool) -> Change:
+        """Makes the path agree with the follower's best token, as far back as the window goes."""
+        horizon = self.follower.frame - WINDOW_FRAMES + MARGIN_FRAMES
+        fixed = bisect_left(self.path, horizon, key=lambda attempt: attempt.span.start)
+        floor = max(horizon, self.path[fixed - 1].span.end + 1 if fixed else 0)
+        kept, spans = fixed, []
+        for span in self.follower.words():
+            place = bisect_left(self.path, span.end, key=lambda attempt: attempt.span.end)
+            if place < len(self.path) and self.path[place].span == span:
+                kept = max(place + 1, fixed)
+                break
+            if span.start < floor:
+                break
+            spans.append(span)
+        change = Change(withdrawn=self.path[kept:][::-1])
+        del self.path[kept:]
+        for span in reversed(spans):
+            later = bisect_right(self.onsets, span.end)
+            stop = min([span.end + MARGIN_FRAMES, *self.onsets[later : later + 1]])
+            if stop > self.follower.frame and not ended:
+                break
+            self.path.append(self._attempt(span, min(stop, self.follower.frame)))
+        change.added = self.path[kept:]
+        return change
+
+    def _attempt(self, span: Span, stop: int) -> Attempt:
+        slot, _ = self.script.chains[span.chain]
+        earliest = max(span.start - MARGIN_FRAMES + 1, 0)
+        spoken = np.flatnonzero(self._frames(earliest, span.start).probabilities[:, 0] < 0.5)
+        begin = earliest + int(spoken[-1]) + 1 if len(spoken) else earliest
+        start = max(
+            self.seconds((begin - 1 + span.start) / 2), self.path[-1].end if self.path else 0
+        )
+        end = max(self.seconds((span.end + stop) / 2), start + FRAME_SECONDS)
+        frames = self._frames(begin, stop)
+        if stop < min(span.end + MARGIN_FRAMES, self.follower.frame):
+            longer = self._frames(begin, stop + 1)
+            frames = longer if hypotheses.runs_on(slot.networks, longer.probabilities) else frames
+        word, right = hypotheses.final(
+            slot.networks, frames, self.seconds(begin), (start, end), self.options
+        )
+        return Attempt(slot, span, word, start, end, len(word.expected), right)
+
+    def _frames(self, start: int, stop: int) -> Frames:
+        assert self.window
+        offset = self.follower.frame - len(self.window.accents)
+        rows = slice(start - offset, stop - offset)
+        return Frames(self.window.probabilities[rows], self.window.accents[rows])

@@ -1,0 +1,248 @@
+"""Follows the reader through the prompt: a banded Viterbi search with skips, repeats and extras.
+
+The search sees each frame as either the onset of one phone or nothing new. A token passes through
+a word site by site, and rests between words at a node, where it may also hear speech that is not
+in the prompt, or jump to another node. A finished word leaves a link; the best token's links are
+the words read so far. Work for a frame is bounded by the band, whatever the prompt's length.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from phonograde_recognizer.features import Floats
+from phonograde_recognizer.script import Graph, Ints
+
+# Weights relative to saying the expected phone, which is 1.
+PAUSE_IN_WORD = 0.88  # for each frame
+EXTRA_OPENING = 0.02
+EXTRA_PHONE = 0.15  # above what the phones of some other sentence earn as errors in this one
+SKIP = 1e-4
+REPEAT = 1e-4
+JUMP_STEP = 0.85  # for each token passed over
+FARTHEST_JUMP = 1e-6  # the steps of one jump cost no more than this
+BEAM = 1e-40
+
+TOKENS_BEHIND, TOKENS_AHEAD = 40, 80
+LOST_AFTER_PHONES = 40  # of extras in a row, after which the whole prompt is searched...
+LOST_UNTIL_PHONES = 120  # ...for this long in every `LOST_CYCLE_PHONES`
+LOST_CYCLE_PHONES = 400
+
+NO_LINK = -1
+PREVIOUS, CHAIN, START, END = range(4)  # the columns of a link
+
+
+class Span(NamedTuple):
+    """A chain, and the frames of its first and last onsets."""
+
+    chain: int
+    start: int
+    end: int
+
+
+class Tokens(NamedTuple):
+    """The best way to be in each state. A state is a site, a node, or extra speech at a node."""
+
+    scores: NDArray[np.float64]
+    links: Ints
+    starts: Ints  # of the word in progress
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _dot(left: Floats, right: Floats) -> float:
+    total = np.float32(0)
+    for n in range(len(left)):
+        total += left[n] * right[n]
+    return float(total)
+
+
+@njit(cache=True, nogil=True)
+def _pass_word(
+    graph: Graph, tokens: Tokens, chain: int, onsets: Floats, stay: float, scale: float, frame: int
+) -> tuple[float, int, int]:
+    """Moves one chain on a frame. Returns the score, link and start of a word that ends on it."""
+    node = graph.states[-1] + graph.sources[chain]
+    carried, link, start = tokens.scores[node] * scale, tokens.links[node], frame
+    leaving, left_link, left_start = 0.0, link, start
+    for state in range(graph.states[chain], graph.states[chain + 1]):
+        weights = graph.weights[graph.rows[chain] + state - graph.states[chain]]
+        old, old_link, old_start = (
+            tokens.scores[state] * scale,
+            tokens.links[state],
+            tokens.starts[state],
+        )
+        entering = carried * _dot(weights, onsets) if carried > BEAM else 0.0
+        staying = old * stay * PAUSE_IN_WORD if old > BEAM else 0.0
+        tokens.scores[state] = max(entering, staying)
+        if entering > staying:
+            tokens.links[state], tokens.starts[state] = link, start
+        leaving *= weights[0]
+        if entering > leaving:
+            leaving, left_link, left_start = entering, link, start
+        carried *= weights[0]
+        if old > carried:
+            carried, link, start = old, old_link, old_start
+    return leaving, left_link, left_start
+
+
+@njit(cache=True, nogil=True)
+def _jump(tokens: Tokens, nodes: Ints, weight: float) -> None:
+    """Lets the token at each of `nodes` go to any later one."""
+    flying, least, link = 0.0, 0.0, NO_LINK
+    for node in nodes:
+        here, here_link = tokens.scores[node] * weight, tokens.links[node]
+        if flying > tokens.scores[node]:
+            tokens.scores[node], tokens.links[node] = flying, link
+        flying = max(flying * JUMP_STEP, least)
+        if here > flying:
+            flying, least, link = here, here * FARTHEST_JUMP, here_link
+
+
+@njit(cache=True, nogil=True)
+def _advance(
+    graph: Graph, tokens: Tokens, links: Ints, used: int, onsets: Floats, frame: int, band: Ints
+) -> tuple[int, int]:
+    """Searches `onsets`, a row a frame. Returns the number of links used, and the best state."""
+    first_chain, last_chain = graph.token_chains[band]
+    first_node, last_node = graph.token_nodes[band]
+    nodes, extras = graph.states[-1], graph.states[-1] + graph.token_nodes[-1] + 1
+    between = (nodes + graph.token_nodes[band[0] : band[1] + 1]).astype(np.int32)
+    backwards = between[::-1].copy()
+    exits = np.zeros(last_node + 1 - first_node)
+    words = np.zeros((len(exits), 4), np.int32)
+    scores, scale, best = tokens.scores, 1.0, 0
+    for row in onsets:
+        onset = float(row.sum())
+        stay = max(1 - onset, 1e-7)
+        exits[:] = 0
+        for chain in range(first_chain, last_chain):
+            score, link, start = _pass_word(graph, tokens, chain, row, stay, scale, frame)
+            target = graph.targets[chain] - first_node
+            if score > exits[target]:
+                exits[target] = score
+                words[target, PREVIOUS], words[target, CHAIN] = link, chain
+                words[target, START], words[target, END] = start, frame
+        for n in range(first_node, last_node + 1):
+            node, extra = nodes + n, extras + n
+            opening = scores[node] * scale * EXTRA_OPENING * EXTRA_PHONE * onset
+            scores[extra] *= scale * (stay + EXTRA_PHONE * onset)
+            if opening > scores[extra]:
+                scores[extra], tokens.links[extra] = opening, tokens.links[node]
+            scores[node] *= scale * stay
+            if scores[extra] > scores[node]:
+                scores[node], tokens.links[node] = scores[extra], tokens.links[extra]
+            if exits[n - first_node] > scores[node]:
+                links[used] = words[n - first_node]
+                scores[node], tokens.links[node] = exits[n - first_node], used
+                used += 1
+        _jump(tokens, between, SKIP)
+        _jump(tokens, backwards, REPEAT)
+        best = int(nodes + first_node + scores[nodes + first_node : nodes + last_node + 1].argmax())
+        first = graph.states[first_chain]
+        inside = first + scores[first : graph.states[last_chain]].argmax()
+        best = inside if scores[inside] > scores[best] * 1.001 else best
+        scale = 1 / scores[best]
+        frame += 1
+    return used, best
+
+
+@njit(cache=True, nogil=True)
+def _collect(tokens: Tokens, links: Ints, used: int) -> int:
+    """Drops the links that no token leads to, and returns how many are left."""
+    places = np.full(used + 1, NO_LINK, np.int32)  # the last entry serves NO_LINK
+    live = np.zeros(used + 1, np.bool_)
+    live[tokens.links[tokens.scores > 0]] = True
+    for link in range(used - 1, -1, -1):
+        live[links[link, PREVIOUS]] |= live[link]
+    kept = 0
+    for link in np.flatnonzero(live[:used]):
+        links[kept] = links[link]
+        links[kept, PREVIOUS] = places[links[link, PREVIOUS]]
+        places[link] = kept
+        kept += 1
+    tokens.links[:] = places[tokens.links]
+    return kept
+
+
+class Follower:
+    def __init__(self, graph: Graph) -> None:
+        self.graph = graph
+        self.nodes = int(graph.states[-1])
+        self.extras = self.nodes + int(graph.token_nodes[-1]) + 1
+        size = 2 * self.extras - self.nodes
+        self.tokens = Tokens(
+            np.zeros(size), np.full(size, NO_LINK, np.int32), np.zeros(size, np.int32)
+        )
+        self.best = self.nodes
+        self.tokens.scores[self.best] = 1
+        self.links: Ints = np.zeros((4096, 4), np.int32)
+        self.used = self.frame = 0
+        self.count = len(graph.token_nodes) - 1
+        self.band: Ints = np.array([0, min(self.count, TOKENS_AHEAD)], np.int32)
+
+    def advance(self, onsets: Floats, extra_phones: int) -> None:
+        """`extra_phones` is how many phones were heard since the last word of the prompt."""
+        if self.count > TOKENS_BEHIND:
+            lost = LOST_AFTER_PHONES <= extra_phones % LOST_CYCLE_PHONES < LOST_UNTIL_PHONES
+            self._move_band(lost)
+        first, last = self.graph.token_nodes[self.band]
+        room = len(onsets) * (last + 1 - first)
+        if self.used + room > len(self.links):
+            self.collect()
+            if 2 * (self.used + room) > len(self.links):
+                self.links = np.resize(self.links, (3 * (self.used + room), 4))
+        self.used, self.best = _advance(
+            self.graph, self.tokens, self.links, self.used, onsets, self.frame, self.band
+        )
+        self.frame += len(onsets)
+
+    def collect(self) -> None:
+        self.used = _collect(self.tokens, self.links, self.used)
+
+    def finish(self) -> None:
+        """No more audio: the best token is now one between words. Stopping early is a skip."""
+        first, last = self.nodes + self.graph.token_nodes[self.band]
+        scores = self.tokens.scores[first : last + 1].copy()
+        if self.band[1] == self.count:
+            scores[-1] /= SKIP
+        self.best = int(first + scores.argmax())
+
+    def words(self) -> Iterator[Span]:
+        """The best token's finished words, last first."""
+        link = self.tokens.links[self.best]
+        while link != NO_LINK:
+            link, *span = self.links[link].tolist()
+            yield Span(*span)
+
+    def unfinished(self) -> tuple[Span, int] | None:
+        """The word being said, if any, and how many of its sites are behind."""
+        if self.best >= self.nodes:
+            return None
+        chain = int(self.graph.states.searchsorted(self.best, "right")) - 1
+        span = Span(chain, int(self.tokens.starts[self.best]), self.frame - 1)
+        return span, int(self.best - self.graph.states[chain]) + 1
+
+    def _move_band(self, lost: bool) -> None:
+        graph = self.graph
+        word = self.unfinished()
+        node = graph.sources[word[0].chain] if word else self.best - self.nodes
+        token = int(graph.token_nodes.searchsorted(node))
+        low, high = (0, self.count) if lost else (token - TOKENS_BEHIND, token + TOKENS_AHEAD)
+        band = np.array([max(low, 0), min(high, self.count)], np.int32)
+        for base, old, new in (
+            (
+                0,
+                graph.states[graph.token_chains[self.band]],
+                graph.states[graph.token_chains[band]],
+            ),
+            *(
+                (base, graph.token_nodes[self.band] + (0, 1), graph.token_nodes[band] + (0, 1))
+                for base in (self.nodes, self.extras)
+            ),
+        ):
+            self.tokens.scores[base + old[0] : base + new[0]] = 0
+            self.tokens.scores[base + new[1] : base + old[1]] = 0
+        self.band = band

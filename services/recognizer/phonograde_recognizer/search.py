@@ -1,0 +1,144 @@
+"""The exact search inside one word: CTC over its ERN, one site after another.
+
+Tables have a row for each frame of the word, after a row 0 for the moment before it, and a column
+for each label of that frame, where 0 is the blank.
+"""
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from phonograde_recognizer.features import Floats
+from phonograde_recognizer.sites import SOUNDS
+
+Table = NDArray[np.float64]
+TINY = 1e-300
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _say(before: Table, weights: Floats, frames: Floats, said: Table) -> None:
+    """Fills `said` with the paths that add one phone to those of `before`."""
+    said[0] = 0
+    for t in range(1, len(before)):
+        total = before[t - 1].sum()
+        for q in range(1, SOUNDS):
+            # Under CTC a phone cannot follow itself without a blank between.
+            entering = weights[q] * max(total - before[t - 1, q], 0.0)
+            said[t, q] = frames[t - 1, q] * (said[t - 1, q] + entering)
+        said[t, 0] = frames[t - 1, 0] * said[t - 1].sum()
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def forward(weights: Floats, frames: Floats) -> tuple[Table, Table]:
+    """For each site, the paths that have passed all those before it, and those that speak at it."""
+    passed = np.zeros((len(weights) + 1, len(frames) + 1, SOUNDS))
+    said = np.empty((len(weights), len(frames) + 1, SOUNDS))
+    passed[0, 0, 0] = 1
+    for t in range(len(frames)):
+        passed[0, t + 1, 0] = passed[0, t, 0] * frames[t, 0]
+    for site in range(len(weights)):
+        _say(passed[site], weights[site], frames, said[site])
+        for t in range(len(frames) + 1):
+            for q in range(SOUNDS):
+                passed[site + 1, t, q] = said[site, t, q] + weights[site, 0] * passed[site, t, q]
+    return passed, said
+
+
+@njit(cache=True, nogil=True)
+def likelihood(weights: Floats, frames: Floats) -> float:
+    return float(forward(weights, frames)[0][-1, -1].sum()) + TINY
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _futures(weights: Floats, frames: Floats) -> Table:
+    """[site, t, q]: the weight of all after `site`, given that phone q ended on row t.
+
+    Column 0 is for a path that has said nothing yet.
+    """
+    reverse = forward(weights[::-1].copy(), frames[::-1].copy())[0]
+    futures = np.empty((len(weights), len(frames) + 1, SOUNDS))
+    for site in range(len(weights)):
+        for t in range(len(frames) + 1):
+            rest = reverse[len(weights) - 1 - site, len(frames) - t]
+            futures[site, t, 0] = total = rest.sum()
+            for q in range(1, SOUNDS):
+                futures[site, t, q] = max(total - rest[q], 0.0)
+    return futures
+
+
+@njit(cache=True, nogil=True)
+def _extend(ends: Table, last: int, phone: int, weight: float, frames: Floats, out: Table) -> None:
+    """From the rows where one path's `last` phone may end to those where the next `phone` may."""
+    blank = previous = 0.0
+    for t in range(1, len(ends)):
+        entering = blank + (ends[t - 1] if phone != last else 0.0)
+        blank = frames[t - 1, 0] * (blank + ends[t - 1])
+        out[t] = previous = frames[t - 1, phone] * (previous + weight * entering)
+    out[0] = 0
+
+
+@njit(cache=True, nogil=True)
+def _best_paths(
+    weights: Floats, pairs: Table, frames: Floats, futures: Table, posteriors: Table, width: int
+) -> tuple[NDArray[np.int64], Table]:
+    """A beam search whose guide, `futures`, is exact but for the arcs that say two phones."""
+    rows = len(frames) + 1
+    paths, lasts = np.zeros((1, len(weights)), np.int64), np.zeros(1, np.int64)
+    ends, scores, middle = np.zeros((1, rows)), np.ones(1), np.empty(rows)
+    ends[0, 0] = 1
+    for site in range(len(weights)):
+        likeliest = np.argsort(-posteriors[site], kind="mergesort")[:width]
+        arcs = [(sound, float(weights[site, sound])) for sound in likeliest]
+        arcs += [(int(pair[1]), pair[2]) for pair in pairs if pair[0] == site]
+        count = len(paths) * len(arcs)
+        grown, newest, scores = np.empty((count, rows)), np.empty(count, np.int64), np.zeros(count)
+        for n in range(count):
+            parent, (sound, weight) = n // len(arcs), arcs[n % len(arcs)]
+            second, first = divmod(sound, SOUNDS)
+            if second:
+                _extend(ends[parent], lasts[parent], first, weight, frames, middle)
+                _extend(middle, first, second, 1.0, frames, grown[n])
+            elif first:
+                _extend(ends[parent], lasts[parent], first, weight, frames, grown[n])
+            else:
+                for t in range(rows):
+                    grown[n, t] = ends[parent, t] * weight
+            newest[n] = second or first or lasts[parent]
+            for t in range(rows):
+                scores[n] += grown[n, t] * futures[site, t, newest[n]]
+        kept = np.argsort(-scores, kind="mergesort")[:width]
+        paths, ends, lasts, scores = (
+            paths[kept // len(arcs)],
+            grown[kept],
+            newest[kept],
+            scores[kept],
+        )
+        for n in range(len(kept)):
+            paths[n, site] = arcs[kept[n] % len(arcs)][0]
+    return paths, scores
+
+
+@njit(cache=True, nogil=True)
+def search(
+    weights: Floats, pairs: Table, frames: Floats, width: int
+) -> tuple[NDArray[np.int64], Table, Table, Table]:
+    """Decodes one word's frames.
+
+    Returns the `width` best paths, a sound for each site, best first; their likelihoods; the
+    posterior of every sound at every site; and for each site, if it has a phone, the probability
+    that this ends on each frame.
+    """
+    passed, said = forward(weights, frames)
+    futures = _futures(weights, frames)
+    total = passed[-1, -1].sum() + TINY
+    posteriors, endings = np.zeros(weights.shape), np.full((len(weights), len(frames)), TINY)
+    for site in range(len(weights)):
+        for t in range(1, len(frames) + 1):
+            for q in range(1, SOUNDS):
+                share = said[site, t, q] * futures[site, t, q] / total
+                posteriors[site, q] += share
+                endings[site, t - 1] += share
+        posteriors[site, 0] = max(1 - posteriors[site].sum(), 0.0)
+        endings[site] /= endings[site].sum()
+    paths, scores = _best_paths(weights, pairs, frames, futures, posteriors, width)
+    return paths, scores, posteriors, endings

@@ -1,0 +1,59 @@
+"""Whether a take can be graded at all."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from phonograde_recognizer.features import Floats
+
+FLAT_TOP = 0.95  # of a chunk's peak
+CLIPPED_FROM = 0.55  # the share of the energy in flat tops
+
+NO_SPEECH = "No speech was heard. Check the microphone, then read the prompt aloud."
+NO_WORDS = "No English words were heard. Check the microphone, then speak."
+OFF_PROMPT = "That did not sound like the prompt. Read the words that are shown."
+CLIPPED = "The recording is too loud and distorted. Lower the input level or move back."
+WRONG_RATE = (
+    "The speech plays about {factor:.2g} times too {direction}: "
+    "the audio's real sample rate is not the one declared."
+)
+
+
+@dataclass(frozen=True)
+class Fit:
+    """Counts of phones."""
+
+    heard: int
+    prompted: int
+    attempted: int  # in the words that were read
+    right: float  # of those
+    repeated: float  # right, in attempts that did not count
+
+    @property
+    def speech(self) -> bool:
+        return self.heard >= 3 or self.right >= min(0.5 * self.prompted, 1.5)
+
+    @property
+    def share(self) -> float:
+        return self.right / max(self.heard - self.repeated, self.attempted, 1)
+
+    @property
+    def on_prompt(self) -> bool:
+        return self.attempted > 0 and self.share > 0.3
+
+
+class ClippingMeter:
+    """Finds flat tops at any level, as a clipped take may have been turned down since."""
+
+    def __init__(self) -> None:
+        self.energy = self.flat_energy = 0.0
+
+    def add(self, chunk: Floats) -> None:
+        power = np.square(chunk - chunk.mean())
+        self.energy += float(power.sum())
+        for side in (chunk >= FLAT_TOP * chunk.max(), chunk <= FLAT_TOP * chunk.min()):
+            self.flat_energy += float(power[side].sum())
+
+    @property
+    def clipped(self) -> bool:
+        return self.flat_energy > CLIPPED_FROM * self.energy
