@@ -1,0 +1,1 @@
+"""The grader: N-best hypotheses in, gradations and feedback out."""

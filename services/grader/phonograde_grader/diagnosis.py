@@ -1,0 +1,52 @@
+"""Which sounds of a word were wrong, and what was said instead."""
+
+import math
+
+from phonograde_common.phones import NO_PHONE, SYMBOLS
+from phonograde_grader.evidence import Floats
+from phonograde_grader.head import Opinion
+from phonograde_protos.v1.assessment_pb2 import Word, WordHypotheses
+
+UNSURE = "?"
+SURE_FROM = 0.5
+STRICTNESS_LOGITS = 6.0  # how far the threshold moves from strictness 0 to 1
+SOFTENING = 0.8  # the acoustic model's posteriors are too sharp; this power calibrates them
+
+
+def likeliest_error(posteriors: Floats, right: int) -> tuple[int, float]:
+    """What was said at a site, and its probability, given that it was not the `right` sound."""
+    others = posteriors**SOFTENING
+    others[right] = 0
+    sound = int(others.argmax())
+    return sound, float(others[sound] / (others.sum() + 1e-30))
+
+
+def _named(sound: int, probability: float) -> str:
+    return SYMBOLS[sound] if probability >= SURE_FROM else UNSURE
+
+
+def diagnose(word: Word, source: WordHypotheses, opinion: Opinion, strictness: float) -> None:
+    """Fills in the word's phones and insertions."""
+    threshold = (0.5 - strictness) * STRICTNESS_LOGITS
+    posteriors, times = opinion.heard.sites[:, 0], source.evidence.times
+    for n, right in enumerate(opinion.heard.phones.tolist()):
+        wrong = opinion.phone_logits[n] > threshold
+        if wrong:
+            sound, probability = likeliest_error(posteriors[2 * n + 1], right)
+        else:
+            sound, probability = right, float(posteriors[2 * n + 1, right])
+        word.phones.add(
+            expected=source.expected[n],
+            score=round(opinion.phone_scores[n], 1),
+            mispronounced=wrong,
+            heard=_named(sound, probability) if wrong else source.expected[n],
+            heard_probability=round(probability, 3),
+            start=times[n],
+            end=times[n + 1],
+        )
+    for n, logit in enumerate(opinion.insertion_logits):
+        if logit > threshold:
+            heard = _named(*likeliest_error(posteriors[2 * n], NO_PHONE))
+            word.insertions.add(
+                index=n, heard=heard, probability=round(1 / (1 + math.exp(-logit)), 3)
+            )
