@@ -1,0 +1,216 @@
+"""Trains the acoustic model on one core. Run it again to resume."""
+
+import argparse
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from safetensors.torch import load_file
+from torch import Tensor, nn
+
+from phonograde_common.phones import NO_PHONE, SYMBOLS
+from phonograde_recognizer.features import (
+    CHUNK_FRAMES,
+    CHUNK_SAMPLES,
+    FRAME_SAMPLES,
+    HISTORY_SAMPLES,
+    HOP_SAMPLES,
+    MEL_FILTERS,
+    SAMPLE_RATE,
+    log_mel,
+)
+from training import corpus
+from training.augment import Augmenter
+from training.corpus import Utterance
+from training.encoder import ACCENT_WIDTH, FAST_BFLOAT16, LEFT_CHUNKS, WIDTH, Encoder, from_whisper
+from training.targets import RATINGS, Graph, build_graph, graph_loss
+from training.teacher import TEACHER_WIDTH, Teacher
+
+NATIVE_SECONDS = 19  # a step's audio: takes are added until each of these is passed
+LEARNER_SECONDS = 11
+WARM_UP_STEPS = 300
+RATING_WEIGHT = 0.15
+TEACHER_WEIGHT = 4.0
+TEACHER_LAG_SAMPLES = 1000  # the teacher hears the future, so the student answers a little later
+SPEECHLESS_SHARE = 0.3  # of the steps
+SAVE_EVERY = 500
+CHUNK_HOPS = CHUNK_SAMPLES // HOP_SAMPLES
+
+Example = tuple[Utterance, Graph]
+
+
+@dataclass(frozen=True)
+class Heard:
+    """The encoder's work on one take, a row per frame."""
+
+    log_probs: Tensor
+    accents: Tensor
+    hidden: Tensor
+    moments: NDArray[np.float64]  # in samples of the take as recorded
+
+
+class Trainee(nn.Module):
+    """The encoder, with heads that make it predict the experts' ratings and the teacher."""
+
+    def __init__(self, encoder: Encoder) -> None:
+        super().__init__()
+        self.encoder = encoder
+        self.expected = nn.Embedding(len(SYMBOLS), 16)
+        self.rate = nn.Sequential(
+            nn.Linear(ACCENT_WIDTH + 16, 64), nn.GELU(), nn.Linear(64, RATINGS)
+        )
+        self.imitate = nn.Sequential(nn.LayerNorm(WIDTH), nn.Linear(WIDTH, TEACHER_WIDTH))
+
+    def listen(self, takes: list[Utterance], augmenter: Augmenter | None) -> list[Heard]:
+        """Runs the encoder over takes laid end to end, and returns each one's outputs."""
+        mels, moments = [], []
+        for take in takes:
+            samples = take.waveform
+            samples, stretch, lead = augmenter.waveform(samples) if augmenter else (samples, 1, 0)
+            samples = np.pad(samples, (HISTORY_SAMPLES, -len(samples) % CHUNK_SAMPLES))
+            mel = log_mel(samples, augmenter.filters(take.rated) if augmenter else MEL_FILTERS)
+            if augmenter:
+                augmenter.mask(mel)
+            mels.append(mel[: len(mel) // CHUNK_HOPS * CHUNK_HOPS])
+            frames = np.arange(len(mel) // CHUNK_HOPS * CHUNK_FRAMES)
+            moments.append((frames * FRAME_SAMPLES - lead) / stretch)
+        chunks = [len(mel) // CHUNK_HOPS for mel in mels]
+        chunks.append(-sum(chunks) % LEFT_CHUNKS)
+        packed = np.pad(np.concatenate(mels), ((0, chunks[-1] * CHUNK_HOPS + 3), (0, 0)), "edge")
+        owners = torch.arange(len(chunks)).repeat_interleave(torch.tensor(chunks))
+        hidden = self.encoder(torch.from_numpy(packed), owners)
+        sizes = [count * CHUNK_FRAMES for count in chunks]
+        parts = [part.split(sizes)[:-1] for part in (*self.encoder.outputs(hidden), hidden)]
+        return [Heard(*heard) for heard in zip(*parts, moments, strict=True)]
+
+    def teacher_loss(self, teacher: Teacher, takes: list[Utterance], heard: list[Heard]) -> Tensor:
+        pairs = [(take, one) for take, one in zip(takes, heard, strict=True) if take.row["text"]]
+        wanted = [teacher.at(take, one.moments - TEACHER_LAG_SAMPLES) for take, one in pairs]
+        with torch.autocast("cpu", torch.bfloat16, enabled=FAST_BFLOAT16):
+            guessed = self.imitate(torch.cat([one.hidden for _, one in pairs]))
+        return nn.functional.mse_loss(guessed.float(), torch.cat(wanted), reduction="none").mean(1)
+
+    def losses(self, heard: Heard, graph: Graph) -> Tensor:
+        """One take's phone loss, rating loss and number of phones."""
+        phone_loss, occupancy = graph_loss(heard.log_probs, graph)
+        frames = occupancy.sum(0)
+        rated = torch.from_numpy(~np.isnan(graph.ratings[:, 0])) & (frames > 0.3)
+        pooled = occupancy[:, rated].T @ heard.accents / frames[rated, None]
+        expected = self.expected(torch.from_numpy(graph.phones)[rated])
+        errors = self.rate(torch.cat([pooled, expected], 1)) - torch.tensor(graph.ratings)[rated]
+        return torch.stack([phone_loss, errors.square().sum() / 2, frames[1::2].clamp(max=1).sum()])
+
+
+def batches(
+    examples: list[Example], seconds: float, rng: np.random.Generator
+) -> Iterator[list[Example]]:
+    batch: list[Example] = []
+    while True:
+        for index in rng.permutation(len(examples)):
+            batch.append(examples[index])
+            if sum(len(take.samples) for take, _ in batch) > seconds * SAMPLE_RATE:
+                yield batch
+                batch = []
+
+
+@torch.no_grad()
+def validate(model: Trainee, examples: list[Example]) -> str:
+    totals, heard = torch.zeros(3), 0
+    for take, graph in examples:
+        [one] = model.listen([take], None)
+        totals += model.losses(one, graph)
+        heard += sum(phone != NO_PHONE for phone, _ in groupby(one.log_probs.argmax(1).tolist()))
+    phone, rating, phones = totals.tolist()
+    return f"phone {phone / phones:.3f} rating {rating / phones:.3f} heard {heard / phones:.2f}"
+
+
+def make_optimizer(model: Trainee, rate: float) -> torch.optim.Optimizer:
+    """Parameters that Whisper did not supply learn faster."""
+    factors = dict.fromkeys(("phones", "accent", "expected", "rate", "imitate"), 3)
+    factors["distance_bias"] = 30
+    groups = [
+        {
+            "params": [weight],
+            "peak": rate * max(factors.get(part, 1) for part in name.split(".")),
+            "weight_decay": 0.05 if weight.dim() == 2 and name.endswith("weight") else 0.0,
+        }
+        for name, weight in model.named_parameters()
+    ]
+    return torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="holds speechocean762/, librispeech/ and noise/")
+    parser.add_argument("work", type=Path, help="a folder for decoded audio and the run's state")
+    parser.add_argument("--steps", type=int, default=20_000)
+    parser.add_argument("--rate", type=float, default=6e-4, help="the peak learning rate")
+    parser.add_argument("--start-from", type=Path, help="a checkpoint, instead of Whisper")
+    args = parser.parse_args()
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
+    torch.manual_seed(0)
+
+    model = Trainee(Encoder() if args.start_from else from_whisper())
+    if args.start_from:
+        model.load_state_dict(load_file(args.start_from))
+    optimizer = make_optimizer(model, args.rate)
+    state_path, done = args.work / "acoustic.pt", 0
+    if state_path.exists():
+        state = torch.load(state_path)
+        model.load_state_dict(state["model"])
+        optimizer.load_state_dict(state["optimizer"])
+        done = state["step"]
+
+    rng = np.random.default_rng(done)
+    augmenter = Augmenter(args.data / "noise", rng)
+    sources, checks, taught = [], {}, []
+    for name, seconds in (("librispeech", NATIVE_SECONDS), ("speechocean762", LEARNER_SECONDS)):
+        takes = corpus.load(args.data / name / "train.jsonl", args.work)
+        examples = [(take, build_graph(take)) for take in takes]
+        sources.append(batches([pair for pair in examples if not pair[0].validation], seconds, rng))
+        taught += [take for take in takes if not take.validation]
+        held_out = [pair for pair in examples if pair[0].validation]
+        checks[name] = held_out[:: sum(len(take.samples) for take, _ in held_out) // 7_000_000]
+    teacher = Teacher(args.work, taught)
+
+    started, running = time.monotonic(), torch.zeros(3)
+    for step in range(done + 1, args.steps + 1):
+        for group in optimizer.param_groups:
+            decay = (args.steps - step + 1) / (0.7 * args.steps)
+            group["lr"] = group["peak"] * min(step / WARM_UP_STEPS, 1, decay)
+        batch = [example for source in sources for example in next(source)]
+        if rng.random() < SPEECHLESS_SHARE:
+            noise = augmenter.speechless()
+            batch.append((noise, build_graph(noise)))
+        takes = [take for take, _ in batch]
+        heard = model.listen(takes, augmenter)
+        losses = torch.stack(
+            [model.losses(one, graph) for one, (_, graph) in zip(heard, batch, strict=True)]
+        ).sum(0)
+        loss = losses[0] + RATING_WEIGHT * losses[1]
+        loss += TEACHER_WEIGHT * model.teacher_loss(teacher, takes, heard).sum()
+        optimizer.zero_grad()
+        (loss / losses[2].detach().clamp(min=1)).backward()
+        nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+        optimizer.step()
+        running += losses.detach()
+        if step % 100 == 0:
+            elapsed, mean = time.monotonic() - started, running[0] / running[2]
+            print(f"step {step} after {elapsed:.0f} s: phone loss {mean:.3f}", flush=True)
+            running.zero_()
+        if step % SAVE_EVERY == 0 or step == args.steps:
+            state = {"model": model.state_dict(), "optimizer": optimizer.state_dict(), "step": step}
+            torch.save(state, state_path.with_suffix(".part"))
+            state_path.with_suffix(".part").replace(state_path)
+            for name, examples in checks.items():
+                print(f"  {name}: {validate(model, examples)}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

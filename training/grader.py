@@ -1,0 +1,217 @@
+"""Trains both shipped graders for the shipped acoustic model: equation 3, then the head."""
+
+import argparse
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import onnx
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from phonograde_grader import equation
+from phonograde_grader.equation import Equation, rule_probabilities
+from phonograde_grader.evidence import read_evidence
+from phonograde_grader.formulas import Formula
+from phonograde_grader.sentence import sentence_features
+from phonograde_protos.v1.assessment_pb2 import Word
+from phonograde_recognizer.acoustic import acoustic_model
+from training.head import SUMMARY_WIDTH, Head, Judgement, Phones, Served, split_word
+from training.marks import MISPRONOUNCED_BELOW, RIGHT
+from training.readings import Reading, collect
+
+DATA = Path(__file__).parent.parent / "services/grader/phonograde_grader/data"
+SENTENCE_MARKS = ("accuracy", "fluency", "prosodic", "total")
+NATIVE_MARK = 9.7
+BATCH_READINGS = 32
+NATIVE_WEIGHT = 0.2
+PLANTED_WEIGHT = 0.3
+FALSE_REJECTIONS = 0.04  # of the validation learners' phones that the experts accepted
+
+
+@dataclass
+class Batch:
+    """One reading or several, as tensors. Targets have a last column of weights."""
+
+    phones: Phones
+    sizes: Tensor  # the phones in each word
+    lengths: Tensor  # the words in each reading
+    rules: Tensor
+    word_targets: Tensor  # gradation, accuracy, the sentence's marks
+    phone_targets: Tensor  # mark, insertion before, insertion after
+
+    def judge(self, head: Head) -> Judgement:
+        members = torch.eye(len(self.sizes)).repeat_interleave(self.sizes, 1)
+        owners = torch.arange(len(self.lengths)).repeat_interleave(self.lengths)
+        history = (owners[:, None] == owners).float().tril()
+        return Judgement(*head(self.phones, members, self.rules, history, torch.zeros(1)))
+
+
+def sentence_marks(reading: Reading) -> list[float]:
+    row = reading.take.row
+    return [
+        float(np.mean(row[name])) if reading.take.rated else NATIVE_MARK for name in SENTENCE_MARKS
+    ]
+
+
+def has_planted(reading: Reading) -> bool:
+    return any(example.planted for example in reading.examples)
+
+
+def as_batch(reading: Reading, rules: Equation) -> Batch:
+    parts, words, phones = [], [], []
+    plain = (1.0 if reading.take.rated else NATIVE_WEIGHT) * (0.2 if has_planted(reading) else 1)
+    for example in reading.examples:
+        heard = read_evidence(example.word)
+        parts.append(split_word(*map(torch.tensor, (heard.phones, heard.sites, heard.details))))
+        weight = PLANTED_WEIGHT if example.planted else plain
+        words.append([example.gradation, example.accuracy / 100, *sentence_marks(reading), weight])
+        phones += [
+            [mark, *example.inserted[n : n + 2], weight] for n, mark in enumerate(example.marks)
+        ]
+    return Batch(
+        Phones(*map(torch.cat, zip(*parts, strict=True))),
+        torch.tensor([len(example.marks) for example in reading.examples]),
+        torch.tensor([len(words)]),
+        torch.tensor([rules.gradation(example.word.nbest) for example in reading.examples]),
+        torch.tensor(words),
+        torch.tensor(phones),
+    )
+
+
+def joined(batches: Sequence[Batch]) -> Batch:
+    phones, *rest = zip(*(vars(batch).values() for batch in batches), strict=True)
+    return Batch(Phones(*map(torch.cat, zip(*phones, strict=True))), *map(torch.cat, rest))
+
+
+def loss_of(judged: Judgement, batch: Batch) -> Tensor:
+    words, phones = batch.word_targets, batch.phone_targets
+    speaker = judged.sums[:, 2 : 2 + len(SENTENCE_MARKS)] / judged.sums[:, :1]
+    word_loss = (judged.gradations - words[:, 0]).square() + 10 * (
+        judged.accuracies - words[:, 1]
+    ).square()
+    word_loss += 0.3 * (speaker - (words[:, 2:-1] - 7.5) / 1.5).square().mean(1)
+    wrong = (6 * (MISPRONOUNCED_BELOW - phones[:, 0])).sigmoid()
+    phone_loss = 12 * (judged.marks - phones[:, 0] / RIGHT).square()
+    phone_loss += functional.binary_cross_entropy_with_logits(
+        judged.logits, wrong, reduction="none"
+    )
+    gaps = functional.binary_cross_entropy_with_logits(
+        judged.insertions, phones[:, 1:3], reduction="none"
+    )
+    return (word_loss * words[:, -1]).mean() + ((phone_loss + gaps.sum(1)) * phones[:, -1]).mean()
+
+
+def train(batches: Sequence[Batch], epochs: int) -> Head:
+    torch.manual_seed(0)
+    head = Head(batches[0].phones.details.shape[1])
+    steps = len(batches) // BATCH_READINGS
+    optimizer = torch.optim.AdamW(head.parameters(), weight_decay=0.1, fused=True)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 3e-3, total_steps=epochs * steps)
+    for _ in range(epochs):
+        for chosen in torch.randperm(len(batches)).split(BATCH_READINGS)[:steps]:
+            batch = joined([batches[n] for n in chosen.tolist()])
+            optimizer.zero_grad()
+            loss_of(batch.judge(head), batch).backward()
+            torch.nn.utils.clip_grad_norm_(head.parameters(), 1.0)
+            optimizer.step()
+            schedule.step()
+    return head.eval().requires_grad_(False)
+
+
+def calibrate(head: Head, batches: Sequence[Batch]) -> Served:
+    """Regression shrinks grades to the middle. This gives them nearly the experts' spread again."""
+    judged = Judgement(*map(torch.cat, zip(*(batch.judge(head) for batch in batches), strict=True)))
+    whole = joined(batches)
+    ours, theirs, marks = judged.gradations, whole.word_targets[:, 0], whole.phone_targets[:, 0]
+    correlation = float(np.corrcoef(ours, theirs)[0, 1])
+    slope = float(theirs.std() / ours.std()) * correlation**0.3
+    accepted = marks >= MISPRONOUNCED_BELOW
+    threshold = float(judged.logits[accepted].quantile(1 - FALSE_REJECTIONS))
+    print(
+        f"validation: gradation PCC {correlation:.3f}, slope {slope:.2f},",
+        f"phone PCC {np.corrcoef(judged.marks, marks)[0, 1]:.3f},",
+        f"missed {(judged.logits[~accepted] <= threshold).float().mean():.3f}",
+    )
+    return Served(head, slope, float(theirs.mean() - slope * ours.mean()), threshold)
+
+
+def fit_sentences(served: Served, pairs: Sequence[tuple[Reading, Batch]]) -> list[list[float]]:
+    rows, targets = [], []
+    for reading, batch in pairs:
+        judged = batch.judge(served.head)
+        gradations = (served.slope * judged.gradations + served.intercept).clamp(1, 4).tolist()
+        words = [
+            Word(
+                start=e.word.evidence.times[0],
+                end=e.word.evidence.times[-1],
+                gradation=g,
+                accuracy=100 * a,
+            )
+            for e, g, a in zip(
+                reading.examples, gradations, judged.accuracies.tolist(), strict=True
+            )
+        ]
+        # Only validation speakers are as new to the models as a user is.
+        weight = (3.0 if reading.take.validation else 1.0) * (1.0 if reading.take.rated else 0.4)
+        rows.append(weight * sentence_features(words, reading.extras, judged.sums[-1].numpy()))
+        targets.append(weight * 10 * np.array(sentence_marks(reading)))
+    features = np.array(rows)
+    ridge = np.diag([0.0] + [3.0] * (features.shape[1] - 1))
+    weights = np.linalg.solve(features.T @ features + ridge, features.T @ np.array(targets))
+    return list(weights.T.round(4).tolist())
+
+
+def export(served: Served, example: Reading, sentence: list[list[float]]) -> None:
+    heard = read_evidence(example.examples[0].word)
+    inputs = (
+        *map(torch.tensor, (heard.phones, heard.sites, heard.details)),
+        torch.ones(1),
+        torch.zeros(2 + SUMMARY_WIDTH),
+    )
+    torch.onnx.export(
+        served.eval(),
+        inputs,
+        DATA / "head.onnx",
+        input_names=["expected", "sites", "details", "rules", "earlier"],
+        output_names=["word", "phones", "gaps", "sums"],
+        dynamic_axes={"expected": {0: "n"}, "sites": {0: "sites"}, "details": {0: "n"}},
+        opset_version=20,
+        dynamo=False,
+    )
+    model = onnx.load(DATA / "head.onnx")
+    onnx.helper.set_model_props(
+        model, {"acoustic": acoustic_model().version, "sentence": json.dumps(sentence)}
+    )
+    onnx.save(model, DATA / "head.onnx")
+
+
+def fit_rules(readings: Sequence[Reading]) -> Equation:
+    examples = [e for r in readings if r.take.rated and not has_planted(r) for e in r.examples]
+    rows = [rule_probabilities(example.word.nbest) for example in examples]
+    return equation.fit(rows, [example.gradation for example in examples])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="holds speechocean762/, librispeech/ and noise/")
+    parser.add_argument("work", type=Path, help="the folder given to training.acoustic")
+    parser.add_argument("--epochs", type=int, default=5)
+    args = parser.parse_args()
+    torch.set_num_threads(1)
+    readings = collect(args.data, args.work)
+    rules = fit_rules([reading for reading in readings if not reading.take.validation])
+    pairs = [(reading, as_batch(reading, rules)) for reading in readings]
+    head = train([batch for reading, batch in pairs if not reading.take.validation], args.epochs)
+    plain = [(reading, batch) for reading, batch in pairs if not reading.altered]
+    served = calibrate(head, [b for r, b in plain if r.take.validation and r.take.rated])
+    DATA.mkdir(exist_ok=True)
+    (DATA / "rules.json").write_bytes(Formula(rules).dump())
+    export(served, readings[0], fit_sentences(served, plain))
+
+
+if __name__ == "__main__":
+    main()
