@@ -1,0 +1,3 @@
+from phonograde.cli import main
+
+main()
