@@ -22,7 +22,7 @@ class Utterance:
 
     @property
     def waveform(self) -> NDArray[np.float32]:
-        return self.samples.astype(np.float32) / FULL_SCALE
+        return np.divide(self.samples, FULL_SCALE, dtype=np.float32)
 
     @property
     def rated(self) -> bool:

@@ -119,7 +119,8 @@ def train(batches: Sequence[Batch], epochs: int) -> Head:
             torch.nn.utils.clip_grad_norm_(head.parameters(), 1.0)
             optimizer.step()
             schedule.step()
-    return head.eval().requires_grad_(False)
+    head.eval().requires_grad_(False)
+    return head
 
 
 def calibrate(head: Head, batches: Sequence[Batch]) -> Served:

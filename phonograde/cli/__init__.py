@@ -14,6 +14,12 @@ COMMANDS = {
     "assess": "grade a recording, or a manifest of them",
     "ern": "list the variants that the rules generate from a word",
     "serve": "run the services",
+    "load": "replay recordings against a server at real-time pace, and report its latency",
+    "rules": "derive rules from your learners' speech",
+    "ratings": "rank raters, and average the reliable ratings",
+    "train": "fit a grader to your teachers' ratings",
+    "evaluate": "report how well a grader agrees with ratings and transcriptions",
+    "convert": "turn the public speechocean762 release into manifests and ratings",
     "fetch-vosk": "download Vosk's small English model, for speech with no prompt",
 }
 

@@ -142,7 +142,7 @@ def _advance(
         _jump(tokens, backwards, REPEAT)
         best = int(nodes + first_node + scores[nodes + first_node : nodes + last_node + 1].argmax())
         first = graph.states[first_chain]
-        inside = first + scores[first : graph.states[last_chain]].argmax()
+        inside = int(first + scores[first : graph.states[last_chain]].argmax())
         best = inside if scores[inside] > scores[best] * 1.001 else best
         scale = 1 / scores[best]
         frame += 1
