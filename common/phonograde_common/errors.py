@@ -19,3 +19,7 @@ class MismatchError(PhonogradeError):
 
 class BusyError(UnavailableError):
     """The service is at capacity."""
+
+
+class AuthError(PhonogradeError):
+    """The API key is missing or wrong."""
