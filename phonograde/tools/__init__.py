@@ -1,0 +1,1 @@
+"""The papers' method as tools: rules, ratings, training and evaluation on your own data."""
