@@ -149,6 +149,48 @@ class Phone(_message.Message):
 Global___Phone: _TypeAlias = Phone  # noqa: Y015
 
 @_typing.final
+class Syllable(_message.Message):
+    """A vowel of a word, with the consonants round it."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FIRST_PHONE_FIELD_NUMBER: _builtins.int
+    PHONE_COUNT_FIELD_NUMBER: _builtins.int
+    SCORE_FIELD_NUMBER: _builtins.int
+    START_FIELD_NUMBER: _builtins.int
+    END_FIELD_NUMBER: _builtins.int
+    STRESS_EXPECTED_FIELD_NUMBER: _builtins.int
+    STRESS_HEARD_FIELD_NUMBER: _builtins.int
+    first_phone: _builtins.int
+    """Its phones, in `Word.phones`."""
+    phone_count: _builtins.int
+    score: _builtins.float
+    start: _builtins.float
+    end: _builtins.float
+    stress_expected: _builtins.bool
+    """It carries the word's main stress. Where both are right, as in "insult", two syllables do."""
+    stress_heard: _builtins.bool
+    """The learner stressed it. Another syllable than the expected one is named only when sure."""
+    def __init__(
+        self,
+        *,
+        first_phone: _builtins.int = ...,
+        phone_count: _builtins.int = ...,
+        score: _builtins.float = ...,
+        start: _builtins.float = ...,
+        end: _builtins.float = ...,
+        stress_expected: _builtins.bool = ...,
+        stress_heard: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["end", b"end", "first_phone", b"first_phone", "phone_count", b"phone_count", "score", b"score", "start", b"start", "stress_expected", b"stress_expected", "stress_heard", b"stress_heard"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Syllable: _TypeAlias = Syllable  # noqa: Y015
+
+@_typing.final
 class Insertion(_message.Message):
     """A sound added to a word."""
 
@@ -238,6 +280,7 @@ class Word(_message.Message):
     INSERTIONS_FIELD_NUMBER: _builtins.int
     NBEST_FIELD_NUMBER: _builtins.int
     FEEDBACK_FIELD_NUMBER: _builtins.int
+    SYLLABLES_FIELD_NUMBER: _builtins.int
     index: _builtins.int
     """Its place in `Result.words`."""
     text: _builtins.str
@@ -268,6 +311,8 @@ class Word(_message.Message):
     def feedback(self) -> _containers.RepeatedCompositeFieldContainer[Global___Feedback]:
         """Most severe first."""
 
+    @_builtins.property
+    def syllables(self) -> _containers.RepeatedCompositeFieldContainer[Global___Syllable]: ...
     def __init__(
         self,
         *,
@@ -286,10 +331,11 @@ class Word(_message.Message):
         insertions: _abc.Iterable[Global___Insertion] | None = ...,
         nbest: _abc.Iterable[Global___Hypothesis] | None = ...,
         feedback: _abc.Iterable[Global___Feedback] | None = ...,
+        syllables: _abc.Iterable[Global___Syllable] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_accuracy", b"_accuracy", "_end", b"_end", "_gradation", b"_gradation", "_grade", b"_grade", "_start", b"_start", "accuracy", b"accuracy", "end", b"end", "gradation", b"gradation", "grade", b"grade", "start", b"start"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_accuracy", b"_accuracy", "_end", b"_end", "_gradation", b"_gradation", "_grade", b"_grade", "_start", b"_start", "accuracy", b"accuracy", "end", b"end", "feedback", b"feedback", "gradation", b"gradation", "grade", b"grade", "guessed", b"guessed", "index", b"index", "insertions", b"insertions", "nbest", b"nbest", "phones", b"phones", "reading", b"reading", "start", b"start", "text", b"text", "text_end", b"text_end", "text_start", b"text_start"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_accuracy", b"_accuracy", "_end", b"_end", "_gradation", b"_gradation", "_grade", b"_grade", "_start", b"_start", "accuracy", b"accuracy", "end", b"end", "feedback", b"feedback", "gradation", b"gradation", "grade", b"grade", "guessed", b"guessed", "index", b"index", "insertions", b"insertions", "nbest", b"nbest", "phones", b"phones", "reading", b"reading", "start", b"start", "syllables", b"syllables", "text", b"text", "text_end", b"text_end", "text_start", b"text_start"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__accuracy: _TypeAlias = _typing.Literal["accuracy"]  # noqa: Y015
     _WhichOneofArgType__accuracy: _TypeAlias = _typing.Literal["_accuracy", b"_accuracy"]  # noqa: Y015
@@ -384,6 +430,39 @@ class Scores(_message.Message):
 Global___Scores: _TypeAlias = Scores  # noqa: Y015
 
 @_typing.final
+class Pace(_message.Message):
+    """What fluency rests on."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    WORDS_PER_MINUTE_FIELD_NUMBER: _builtins.int
+    PAUSES_FIELD_NUMBER: _builtins.int
+    PAUSE_SECONDS_FIELD_NUMBER: _builtins.int
+    REPEATS_FIELD_NUMBER: _builtins.int
+    words_per_minute: _builtins.float
+    """From the first word to the last."""
+    pauses: _builtins.int
+    """Silences between words of 0.3 s or more."""
+    pause_seconds: _builtins.float
+    repeats: _builtins.int
+    """Repeats, restarts and added words: the number of extras."""
+    def __init__(
+        self,
+        *,
+        words_per_minute: _builtins.float = ...,
+        pauses: _builtins.int = ...,
+        pause_seconds: _builtins.float = ...,
+        repeats: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["pause_seconds", b"pause_seconds", "pauses", b"pauses", "repeats", b"repeats", "words_per_minute", b"words_per_minute"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Pace: _TypeAlias = Pace  # noqa: Y015
+
+@_typing.final
 class Versions(_message.Message):
     """What made a result. Each is a name and a digest of the contents."""
 
@@ -423,6 +502,7 @@ class Result(_message.Message):
     VERSIONS_FIELD_NUMBER: _builtins.int
     AUDIO_SECONDS_FIELD_NUMBER: _builtins.int
     TEXT_FIELD_NUMBER: _builtins.int
+    PACE_FIELD_NUMBER: _builtins.int
     status: Global___Status.ValueType
     message: _builtins.str
     """Unless the status is OK: what went wrong and what to try."""
@@ -441,6 +521,8 @@ class Result(_message.Message):
 
     @_builtins.property
     def versions(self) -> Global___Versions: ...
+    @_builtins.property
+    def pace(self) -> Global___Pace: ...
     def __init__(
         self,
         *,
@@ -453,10 +535,11 @@ class Result(_message.Message):
         versions: Global___Versions | None = ...,
         audio_seconds: _builtins.float = ...,
         text: _builtins.str = ...,
+        pace: Global___Pace | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["scores", b"scores", "versions", b"versions"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["pace", b"pace", "scores", b"scores", "versions", b"versions"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["audio_seconds", b"audio_seconds", "extras", b"extras", "feedback", b"feedback", "message", b"message", "scores", b"scores", "status", b"status", "text", b"text", "versions", b"versions", "words", b"words"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["audio_seconds", b"audio_seconds", "extras", b"extras", "feedback", b"feedback", "message", b"message", "pace", b"pace", "scores", b"scores", "status", b"status", "text", b"text", "versions", b"versions", "words", b"words"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

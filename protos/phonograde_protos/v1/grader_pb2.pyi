@@ -120,6 +120,7 @@ class SummarizeResponse(_message.Message):
     SCORES_FIELD_NUMBER: _builtins.int
     FEEDBACK_FIELD_NUMBER: _builtins.int
     VERSION_FIELD_NUMBER: _builtins.int
+    PACE_FIELD_NUMBER: _builtins.int
     version: _builtins.str
     """As in `Versions.grader`."""
     @_builtins.property
@@ -128,16 +129,19 @@ class SummarizeResponse(_message.Message):
 
     @_builtins.property
     def feedback(self) -> _containers.RepeatedCompositeFieldContainer[_assessment_pb2.Feedback]: ...
+    @_builtins.property
+    def pace(self) -> _assessment_pb2.Pace: ...
     def __init__(
         self,
         *,
         scores: _assessment_pb2.Scores | None = ...,
         feedback: _abc.Iterable[_assessment_pb2.Feedback] | None = ...,
         version: _builtins.str = ...,
+        pace: _assessment_pb2.Pace | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["scores", b"scores"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["pace", b"pace", "scores", b"scores"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["feedback", b"feedback", "scores", b"scores", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["feedback", b"feedback", "pace", b"pace", "scores", b"scores", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -3,7 +3,7 @@
 from functools import cache
 from importlib.resources import files
 
-from phonograde_common.phones import Pronunciation, unstressed
+from phonograde_common.phones import VOWELS, Pronunciation, unstressed
 from phonograde_ern_compiler.accents import native_variants
 
 
@@ -25,8 +25,14 @@ def pronunciations(word: str) -> tuple[Pronunciation, ...]:
 
 
 def accepted(word: str, listed: list[str]) -> tuple[Pronunciation, ...]:
-    """These pronunciations and their native variants. Of any that differ only in stress, one."""
+    """These pronunciations and their native variants.
+
+    Those that differ only in stress become one, with the main stress of each.
+    """
     distinct: dict[Pronunciation, Pronunciation] = {}
     for phones in native_variants(word, listed):
-        distinct.setdefault(tuple(map(unstressed, phones)), phones)
+        key = tuple(map(unstressed, phones))
+        pairs = zip(distinct.get(key, phones), phones, strict=True)
+        polysyllabic = sum(phone in VOWELS for phone in key) > 1
+        distinct[key] = tuple(new if polysyllabic and new[-1] == "1" else old for old, new in pairs)
     return tuple(distinct.values())

@@ -12,7 +12,8 @@ from phonograde_grader.diagnosis import diagnose
 from phonograde_grader.feedback import feedback
 from phonograde_grader.formulas import DEFAULT, Formula, Formulas, rules_formula
 from phonograde_grader.head import default_head
-from phonograde_grader.sentence import NAMES, sentence_features
+from phonograde_grader.sentence import NAMES, pace, sentence_features
+from phonograde_grader.syllables import add_syllables
 from phonograde_protos.v1.assessment_pb2 import READING_READ, Scores
 from phonograde_protos.v1.grader_pb2 import (
     GradeRequest,
@@ -57,6 +58,7 @@ class Grader:
             word.accuracy, response.context = round(opinion.accuracy, 1), opinion.context
             word.start, word.end = source.evidence.times[0], source.evidence.times[-1]
             diagnose(word, source, opinion, strictness)
+            add_syllables(word, opinion.stress_logits)
         elif formula.default_weight:
             raise InputError("this grader needs the recognizer's evidence; 'rules' does not")
         word.gradation = round(min(max(gradation, GRADES[0]), GRADES[-1]), 3)
@@ -90,4 +92,5 @@ class Grader:
             scores=Scores(**{key: round(score, 1) for key, score in scores.items()}),
             feedback=sorted(remarks, key=lambda remark: -remark.severity),
             version=version,
+            pace=pace(read, request.extras),
         )

@@ -22,6 +22,7 @@ class Opinion:
     accuracy: float
     phone_scores: list[float]
     phone_logits: list[float]
+    stress_logits: list[float]  # among the vowels, of being the stressed one
     insertion_logits: list[float]  # one for each gap
     context: bytes
 
@@ -57,8 +58,11 @@ class Head:
             heard.phones, heard.sites, heard.details, rules, self.read_context(context)
         )
         gradation, accuracy = whole.tolist()
-        scores, logits = phones.T.tolist()
-        return Opinion(heard, gradation, accuracy, scores, logits, gaps.tolist(), sums.tobytes())
+        scores, logits, *rest = phones.T.tolist()
+        stress = rest[0] if rest else logits
+        return Opinion(
+            heard, gradation, accuracy, scores, logits, stress, gaps.tolist(), sums.tobytes()
+        )
 
 
 @cache

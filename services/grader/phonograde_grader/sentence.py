@@ -9,11 +9,26 @@ import numpy as np
 from numpy.typing import NDArray
 
 from phonograde_grader.evidence import Floats
-from phonograde_protos.v1.assessment_pb2 import Extra, Word
+from phonograde_protos.v1.assessment_pb2 import Extra, Pace, Word
 
 NAMES = ("accuracy", "fluency", "prosody", "total")
 LONGEST_PAUSE_SECONDS = 1.5  # a longer one costs no more
 HESITATION_SECONDS = 0.2
+PAUSE_SECONDS = 0.3
+
+
+def pace(read: Sequence[Word], extras: Sequence[Extra]) -> Pace:
+    first, last = min(word.start for word in read), max(word.end for word in read)
+    times = sorted(
+        (part.start, part.end) for part in [*read, *extras] if first <= part.start < last
+    )
+    pauses = [b[0] - a[1] for a, b in pairwise(times) if b[0] - a[1] >= PAUSE_SECONDS]
+    return Pace(
+        words_per_minute=round(60 * len(read) / (last - first), 1) if last > first else 0,
+        pauses=len(pauses),
+        pause_seconds=round(sum(pauses), 2),
+        repeats=len(extras),
+    )
 
 
 def sentence_features(

@@ -16,6 +16,8 @@ from phonograde_recognizer.script import Script, Slot
 
 MARGIN_FRAMES = 6  # a word's frames reach this far into the silence round it
 WINDOW_FRAMES = 750  # how far back a word can still be moved
+RECENT_WORDS = 12
+PRIOR_RIGHT, PRIOR_PHONES = 3.4, 4  # what is assumed of a reader before the first word
 EXTRA_GAP_FRAMES = 15  # a longer pause ends an extra
 EXTRA_MIN_PHONES = 2
 LAG_SECONDS = 0.06  # from the middle of a phone to the frame on which the model names it
@@ -73,7 +75,10 @@ class Decoder:
         onsets[:, 0] = 0
         self.onsets += (self.follower.frame + np.flatnonzero(onsets.sum(1) > 0.5)).tolist()
         read = bisect_right(self.onsets, self.path[-1].span.end) if self.path else 0
-        self.follower.advance(onsets, len(self.onsets) - read)
+        recent = self.path[-RECENT_WORDS:]
+        right = PRIOR_RIGHT + sum(attempt.right for attempt in recent)
+        phones = PRIOR_PHONES + sum(attempt.phones for attempt in recent)
+        self.follower.advance(onsets, len(self.onsets) - read, right / phones)
         return self._update(ended=False)
 
     def finish(self) -> Change:

@@ -18,12 +18,15 @@ from phonograde_recognizer.script import Graph, Ints
 
 # Weights relative to saying the expected phone, which is 1.
 PAUSE_IN_WORD = 0.88  # for each frame
-EXTRA_OPENING = 0.02
-EXTRA_PHONE = 0.15  # above what the phones of some other sentence earn as errors in this one
-SKIP = 1e-4
-REPEAT = 1e-4
-JUMP_STEP = 0.85  # for each token passed over
-FARTHEST_JUMP = 1e-6  # the steps of one jump cost no more than this
+EXTRA_OPENING = 0.2  # so that one stray phone is an insertion, and two are an extra
+EXTRA_PHONE = 0.04  # below a substitution, so that a word said all wrong is still that word
+SKIP = 0.05
+REPEAT = 0.1
+# A beginner's missing sounds are more often mumbled than skipped. Jumps lose a factor of ten for
+# each of these steps by which the share of right phones falls short of a fluent reader's.
+FLUENT_SHARE, SHARE_STEP = 0.9, 0.15
+JUMP_STEP = 0.3  # for each token passed over
+FARTHEST_JUMP = 1e-5  # the steps of one jump cost no more than this
 BEAM = 1e-40
 
 TOKENS_BEHIND, TOKENS_AHEAD = 40, 80
@@ -103,7 +106,14 @@ def _jump(tokens: Tokens, nodes: Ints, weight: float) -> None:
 
 @njit(cache=True, nogil=True)
 def _advance(
-    graph: Graph, tokens: Tokens, links: Ints, used: int, onsets: Floats, frame: int, band: Ints
+    graph: Graph,
+    tokens: Tokens,
+    links: Ints,
+    used: int,
+    onsets: Floats,
+    frame: int,
+    band: Ints,
+    trust: float,
 ) -> tuple[int, int]:
     """Searches `onsets`, a row a frame. Returns the number of links used, and the best state."""
     first_chain, last_chain = graph.token_chains[band]
@@ -138,8 +148,8 @@ def _advance(
                 links[used] = words[n - first_node]
                 scores[node], tokens.links[node] = exits[n - first_node], used
                 used += 1
-        _jump(tokens, between, SKIP)
-        _jump(tokens, backwards, REPEAT)
+        _jump(tokens, between, SKIP * trust)
+        _jump(tokens, backwards, REPEAT * trust)
         best = int(nodes + first_node + scores[nodes + first_node : nodes + last_node + 1].argmax())
         first = graph.states[first_chain]
         inside = int(first + scores[first : graph.states[last_chain]].argmax())
@@ -180,11 +190,13 @@ class Follower:
         self.tokens.scores[self.best] = 1
         self.links: Ints = np.zeros((4096, 4), np.int32)
         self.used = self.frame = 0
+        self.trust = 1.0
         self.count = len(graph.token_nodes) - 1
         self.band: Ints = np.array([0, min(self.count, TOKENS_AHEAD)], np.int32)
 
-    def advance(self, onsets: Floats, extra_phones: int) -> None:
-        """`extra_phones` is how many phones were heard since the last word of the prompt."""
+    def advance(self, onsets: Floats, extra_phones: int, right_share: float) -> None:
+        """`extra_phones` were heard since the last word, and `right_share` is of recent words."""
+        self.trust = 0.1 ** (max(FLUENT_SHARE - right_share, 0) / SHARE_STEP)
         if self.count > TOKENS_BEHIND:
             lost = LOST_AFTER_PHONES <= extra_phones % LOST_CYCLE_PHONES < LOST_UNTIL_PHONES
             self._move_band(lost)
@@ -195,7 +207,14 @@ class Follower:
             if 2 * (self.used + room) > len(self.links):
                 self.links = np.resize(self.links, (3 * (self.used + room), 4))
         self.used, self.best = _advance(
-            self.graph, self.tokens, self.links, self.used, onsets, self.frame, self.band
+            self.graph,
+            self.tokens,
+            self.links,
+            self.used,
+            onsets,
+            self.frame,
+            self.band,
+            self.trust,
         )
         self.frame += len(onsets)
 
@@ -207,7 +226,7 @@ class Follower:
         first, last = self.nodes + self.graph.token_nodes[self.band]
         scores = self.tokens.scores[first : last + 1].copy()
         if self.band[1] == self.count:
-            scores[-1] /= SKIP
+            scores[-1] /= SKIP * self.trust
         self.best = int(first + scores.argmax())
 
     def words(self) -> Iterator[Span]:

@@ -108,6 +108,7 @@ class Session:
             result.feedback.extend(summary.feedback)
             if summary.HasField("scores"):
                 result.scores.CopyFrom(summary.scores)
+                result.pace.CopyFrom(summary.pace)
         yield response
 
     def _verdict(self) -> tuple[Status.ValueType, str]:

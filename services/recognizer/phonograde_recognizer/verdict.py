@@ -6,6 +6,11 @@ import numpy as np
 
 from phonograde_recognizer.features import Floats
 
+SPEECH_PHONES = 3
+SHORT_TAKE_PHONES = 3
+LEAST_JUDGED = 8  # phones, so that one lucky word of a long prompt proves nothing
+ON_PROMPT_SHARE = 0.4  # some other sentence gets about a quarter of its phones right by chance
+CLEAR_SHARE = 0.8
 FLAT_TOP = 0.95  # of a chunk's peak
 CLIPPED_FROM = 0.55  # the share of the energy in flat tops
 
@@ -31,15 +36,22 @@ class Fit:
 
     @property
     def speech(self) -> bool:
-        return self.heard >= 3 or self.right >= min(0.5 * self.prompted, 1.5)
+        return self.heard >= min(SPEECH_PHONES, self.prompted / 2)
+
+    @property
+    def judged(self) -> float:
+        return max(self.heard - self.repeated, self.attempted, min(self.prompted, LEAST_JUDGED))
 
     @property
     def share(self) -> float:
-        return self.right / max(self.heard - self.repeated, self.attempted, 1)
+        return self.right / self.judged
 
     @property
     def on_prompt(self) -> bool:
-        return self.attempted > 0 and self.share > 0.3
+        """A take of a few phones is graded even if all are wrong: it cannot show another text."""
+        needed = min(ON_PROMPT_SHARE * self.judged, (self.judged - SHORT_TAKE_PHONES) / 2)
+        amid_talk = self.prompted >= LEAST_JUDGED and self.right >= CLEAR_SHARE * self.prompted
+        return self.speech and self.attempted > 0 and (self.right >= needed or amid_talk)
 
 
 class ClippingMeter:

@@ -19,6 +19,6 @@ def warm_up() -> None:
     tokens = parse_prompt("a")
     script = Script(tokens, {word: networks for words in tokens[0].readings for word in words})
     follower = Follower(script.graph)
-    follower.advance(frames.probabilities, 0)
+    follower.advance(frames.probabilities, 0, 1.0)
     follower.collect()
     final(networks, frames, 0.0, (0.0, 1.0), Options())
