@@ -1,11 +1,18 @@
 """The Python client: of a server, or of the same code in this process."""
 
+import threading
+import time
 from collections import deque
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import TYPE_CHECKING, Self
 
+import grpc
+
 from phonograde.audio import AudioSource, in_messages, read_audio
-from phonograde_common.rpc import calling, open_channel
+from phonograde.calls import Prompt, as_config, call_metadata, file_config
+from phonograde.replay import PAUSE_SECONDS, RETRY_SECONDS, Replay
+from phonograde_common.rpc import Access, calling, open_channel
 from phonograde_protos.v1.assessment_pb2 import Result
 from phonograde_protos.v1.recognizer_pb2 import AssessConfig, AssessRequest, AssessResponse
 from phonograde_protos.v1.recognizer_pb2_grpc import RecognizerStub
@@ -17,54 +24,61 @@ if TYPE_CHECKING:
 class Client:
     """Safe to share between threads."""
 
-    def __init__(self, server: "str | Recognizer | None" = None) -> None:
-        """`server` is HOST:PORT. Without one, the work is done in this process."""
+    def __init__(
+        self,
+        server: "str | Recognizer | None" = None,
+        access: Access | None = None,
+        *,
+        retry_seconds: float = RETRY_SECONDS,
+    ) -> None:
+        """`server` is HOST:PORT. Without one, the work is done in this process.
+
+        A stream that loses its recognizer looks for another for `retry_seconds`.
+        """
         if server is None:
             from phonograde.local import local_recognizer  # needs pynini, which clients may lack
 
             server = local_recognizer()
-        self.server = server
-        self.channel = open_channel(server) if isinstance(server, str) else None
+        self.server, self.retry_seconds = server, retry_seconds
+        self.access = access or Access.from_environment()
+        self.channel = open_channel(server, self.access) if isinstance(server, str) else None
 
-    def assess(self, audio: AudioSource, prompt: str | AssessConfig) -> Result:
+    def assess(self, audio: AudioSource, prompt: Prompt) -> Result:
         """Grades an audio file, given by its path or open for reading."""
         return deque(self.stream_file(audio, prompt), maxlen=1)[0].result
 
-    def stream_file(
-        self, audio: AudioSource, prompt: str | AssessConfig
+    def stream_file(self, audio: AudioSource, prompt: Prompt) -> Iterator[AssessResponse]:
+        return self.stream(in_messages(read_audio(audio)), file_config(prompt))
+
+    def stream(
+        self, pcm: Iterable[bytes], prompt: Prompt, *, request_id: str = ""
     ) -> Iterator[AssessResponse]:
-        config = AssessConfig()
-        config.CopyFrom(_config(prompt))
-        config.ClearField("sample_rate")
-        config.ClearField("encoding")
-        return self.stream(in_messages(read_audio(audio)), config)
-
-    def stream(self, pcm: Iterable[bytes], prompt: str | AssessConfig) -> Iterator[AssessResponse]:
         """Grades PCM as it comes: 16 kHz 16-bit mono, unless the config says otherwise."""
-        failures: list[Exception] = []
-
-        def requests() -> Iterator[AssessRequest]:
-            yield AssessRequest(config=_config(prompt))
-            try:
-                yield from (AssessRequest(audio=piece) for piece in pcm)
-            except Exception as error:
-                if not self.channel:
-                    raise
-                failures.append(error)  # gRPC would log it and report something else
-
+        config = as_config(prompt)
         if not isinstance(self.server, str):
-            yield from self.server.assess(requests())
+            audio = (AssessRequest(audio=piece) for piece in pcm)
+            yield from self.server.assess(chain([AssessRequest(config=config)], audio))
             return
         assert self.channel
-        call = RecognizerStub(self.channel).Assess(requests())
-        try:
-            with calling(self.server):
-                for response in call:
-                    if failures:
-                        raise failures[0]
-                    yield response
-        finally:
-            call.cancel()
+        stub, replay = RecognizerStub(self.channel), Replay(self.retry_seconds)
+        source = _Source(pcm, replay)
+        metadata = call_metadata(self.access, request_id)
+        with calling(self.server):
+            while True:
+                call = stub.Assess(source.requests(config), metadata=metadata)
+                try:
+                    for response in call:
+                        if source.failure:
+                            raise source.failure
+                        if replay.is_new(response):
+                            yield response
+                    return
+                except grpc.RpcError as error:
+                    if not replay.worth_retrying(error.code()):
+                        raise
+                finally:
+                    call.cancel()
+                time.sleep(PAUSE_SECONDS)
 
     def close(self) -> None:
         if self.channel:
@@ -77,5 +91,27 @@ class Client:
         self.close()
 
 
-def _config(prompt: str | AssessConfig) -> AssessConfig:
-    return AssessConfig(text=prompt) if isinstance(prompt, str) else prompt
+class _Source:
+    """The caller's audio, read once however many calls send it."""
+
+    def __init__(self, pcm: Iterable[bytes], replay: Replay) -> None:
+        self.pcm, self.replay = iter(pcm), replay
+        self.lock = threading.Lock()  # a failed call's thread may still be waiting for audio
+        self.failure: Exception | None = None
+
+    def requests(self, config: AssessConfig) -> Iterator[AssessRequest]:
+        yield AssessRequest(config=config)
+        sent = 0
+        while piece := self.replay.piece(sent) or self._pull(sent):
+            sent += len(piece)
+            yield AssessRequest(audio=piece)
+
+    def _pull(self, sent: int) -> bytes:
+        with self.lock:
+            while not (piece := self.replay.piece(sent)) and not self.replay.ended:
+                try:
+                    self.replay.keep(next(self.pcm, None))
+                except Exception as error:
+                    self.failure = error  # gRPC would log it and report something else
+                    self.replay.keep(None)
+            return piece

@@ -1,0 +1,73 @@
+"""What every request gets: an id, a count and a log line. None of them holds what was sent."""
+
+import asyncio
+import logging
+import re
+import time
+import uuid
+from collections.abc import Mapping
+
+from prometheus_client import Counter, Gauge, Histogram
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+REQUESTS = Counter(
+    "phonograde_gateway_requests", "Calls, by HTTP status or WebSocket close code", ["api", "code"]
+)
+ACTIVE = Gauge(
+    "phonograde_gateway_active", "Calls in progress", ["api"], multiprocess_mode="livesum"
+)
+DURATION = Histogram(
+    "phonograde_gateway_seconds",
+    "From the start of a call to its end, the upload or the speech included",
+    ["api"],
+    buckets=(0.01, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300),
+)
+REQUEST_ID = re.compile(r"[\w.-]{1,64}", re.ASCII)
+GONE = 499  # the client left before an answer
+
+log = logging.getLogger("phonograde.gateway")
+
+
+class Traffic:
+    """`apis` names the paths that are counted. Pages and health checks are not."""
+
+    def __init__(self, app: ASGIApp, apis: Mapping[str, str]) -> None:
+        self.app, self.apis = app, apis
+        self.active = 0
+
+    async def drain(self) -> None:
+        while self.active:
+            await asyncio.sleep(0.05)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        api = self.apis.get(scope.get("path", ""))
+        if not api:
+            return await self.app(scope, receive, send)
+        given = Headers(scope=scope).get("x-request-id", "")
+        request_id = given if REQUEST_ID.fullmatch(given) else uuid.uuid4().hex
+        scope["state"]["request_id"] = request_id
+        code = GONE
+
+        async def noting(message: Message) -> None:
+            nonlocal code
+            if message["type"] in ("http.response.start", "websocket.accept"):
+                message.setdefault("headers", [])
+                MutableHeaders(scope=message).update(
+                    {"X-Request-Id": request_id, "Cache-Control": "no-store"}
+                )
+            code = int(message.get("status") or message.get("code") or code)
+            await send(message)
+
+        started = time.perf_counter()
+        self.active += 1
+        try:
+            with ACTIVE.labels(api).track_inprogress():
+                await self.app(scope, receive, noting)
+        finally:
+            self.active -= 1
+            seconds = time.perf_counter() - started
+            REQUESTS.labels(api, code).inc()
+            DURATION.labels(api).observe(seconds)
+            fields = {"request_id": request_id, "api": api, "code": code}
+            log.info("call", extra={"fields": fields | {"seconds": round(seconds, 3)}})

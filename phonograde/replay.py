@@ -1,0 +1,74 @@
+"""What a client keeps of a stream, so that it can start again on another recognizer."""
+
+import time
+
+import grpc
+
+from phonograde_protos.v1.recognizer_pb2 import AssessResponse
+
+RETRY_SECONDS = 10.0
+PAUSE_SECONDS = 0.2
+MAX_KEPT_BYTES = 32 << 20  # 17 minutes of 16 kHz audio
+MAX_PIECE_BYTES = 64 << 10
+# A call that fails sooner, with no response, probably never reached a recognizer.
+ESTABLISHED_SECONDS = 1.0
+# grpc.aio reports INTERNAL, whatever the server said, if a write meets the end of the call.
+# Asking again brings out the real status.
+MAX_UNEXPLAINED = 8
+
+LOST = frozenset({grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED})
+
+
+class Replay:
+    """The audio taken from the caller, and the responses given back."""
+
+    def __init__(self, patience: float) -> None:
+        self.patience = patience
+        self.audio = bytearray()
+        self.forgotten = 0  # bytes dropped from the start of `audio`
+        self.ended = False
+        self.given: set[int] = set()
+        self.failures = self.unexplained = 0
+        self.established = False
+        self.deadline: float | None = None
+        self.started = time.monotonic()
+
+    def keep(self, piece: bytes | None) -> None:
+        """Takes the caller's next piece, or None at the end. All before it have been sent."""
+        if piece is None:
+            self.ended = True
+            return
+        if self.forgotten or len(self.audio) > MAX_KEPT_BYTES:
+            self.forgotten += len(self.audio)
+            self.audio = bytearray()
+        self.audio += piece
+
+    def piece(self, sent: int) -> bytes:
+        """What follows the first `sent` bytes. Empty if the caller has not supplied it yet."""
+        start = sent - self.forgotten
+        return bytes(self.audio[start : start + MAX_PIECE_BYTES])
+
+    def is_new(self, response: AssessResponse) -> bool:
+        """Responses depend only on the audio, so a second call repeats those of the first."""
+        digest = hash(response.SerializeToString())
+        if (self.failures or self.unexplained) and digest in self.given:
+            return False
+        self.given.add(digest)
+        self.established, self.deadline = True, None
+        return True
+
+    def worth_retrying(self, code: grpc.StatusCode) -> bool:
+        """Notes a failed call. A server that was never reached gets only one more try."""
+        if code == grpc.StatusCode.INTERNAL:
+            self.unexplained += 1
+            return self.unexplained <= MAX_UNEXPLAINED and not self.forgotten
+        now = time.monotonic()
+        if not self.failures and now - self.started > ESTABLISHED_SECONDS:
+            self.established = True
+        # When a replica is lost, the others may be full for a moment.
+        crowded = code == grpc.StatusCode.RESOURCE_EXHAUSTED and self.failures > 0
+        self.failures += 1
+        self.deadline = self.deadline or now + self.patience
+        if self.forgotten or now >= self.deadline or not (code in LOST or crowded):
+            return False
+        return self.established or self.failures == 1
