@@ -42,6 +42,7 @@ class Shared:
 
         self.errors = (redis.RedisError, OSError)
         self.resting_until = 0.0
+        self.unreachable, self.corrupt = map(REDIS_FAILURES.labels, ("unreachable", "corrupt"))
         try:
             self.redis = redis.Redis.from_url(
                 url,
@@ -49,7 +50,9 @@ class Shared:
                 socket_connect_timeout=REDIS_TIMEOUT_SECONDS,
                 retry=Retry(NoBackoff(), 0),
             )
-        except ValueError:
+            pool = self.redis.connection_pool
+            pool.connection_class(**pool.connection_kwargs)  # refuses an unknown option now
+        except (ValueError, TypeError, redis.RedisError):
             raise InputError("a Redis URL looks like redis://HOST:PORT or rediss://...") from None
 
     def _try(self, call: Callable[[], T]) -> T | None:
@@ -58,7 +61,7 @@ class Shared:
         try:
             return call()
         except self.errors as error:
-            REDIS_FAILURES.labels("unreachable").inc()
+            self.unreachable.inc()
             log.warning("going on without Redis for %g s: %s", REDIS_REST_SECONDS, error)
             self.resting_until = time.monotonic() + REDIS_REST_SECONDS
             return None
@@ -69,7 +72,7 @@ class Shared:
             if isinstance(sealed, bytes) and sealed == _seal(key, sealed[SEAL_BYTES:]):
                 found[key] = sealed[SEAL_BYTES:]
             elif sealed is not None:
-                REDIS_FAILURES.labels("corrupt").inc()
+                self.corrupt.inc()
         return found
 
     def put(self, values: Mapping[str, bytes], seconds: int | None = None) -> None:

@@ -1,109 +1,168 @@
 """`phonograde serve`"""
 
 import argparse
+import asyncio
 import logging
+import os
+import resource
 import signal
-import sys
+import ssl
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
-import grpc
-from grpc_health.v1 import health, health_pb2, health_pb2_grpc
-from grpc_reflection.v1alpha import reflection
-from prometheus_client import start_http_server
-
+from phonograde import gateway
 from phonograde.cli.options import whole_number
-from phonograde.local import read_graders
-from phonograde_common.cache import Shared
-from phonograde_common.errors import InputError, UnavailableError
-from phonograde_common.rpc import MAX_REQUEST_BYTES
-from phonograde_ern_compiler.compiler import Compiler
-from phonograde_ern_compiler.service import CompilerService
-from phonograde_grader.grader import Grader
-from phonograde_grader.service import GraderService
-from phonograde_protos.v1.ern_compiler_pb2 import CompileRequest
-from phonograde_protos.v1.ern_compiler_pb2_grpc import add_ErnCompilerServicer_to_server
-from phonograde_protos.v1.grader_pb2_grpc import add_GraderServicer_to_server
-from phonograde_protos.v1.recognizer_pb2_grpc import add_RecognizerServicer_to_server
-from phonograde_recognizer.dictation import Dictation
-from phonograde_recognizer.peers import CompilerPeer, GraderPeer, RemoteCompiler, RemoteGrader
-from phonograde_recognizer.recognizer import Recognizer
-from phonograde_recognizer.service import RecognizerService
-from phonograde_recognizer.warmup import warm_up
+from phonograde.files import read_file
+from phonograde.server.cores import usable_cores
+from phonograde.server.front import Drain, Front, Limits, Listening, serve_metrics
+from phonograde.server.settings import SERVICES, Settings
+from phonograde_common.errors import InputError
+from phonograde_common.logs import start_logging
+from phonograde_common.rpc import Access
+from phonograde_common.security import is_loopback, parse_keys
 
-HOST = "127.0.0.1"
-SERVICES = {"ern-compiler": "ErnCompiler", "recognizer": "Recognizer", "grader": "Grader"}
-SPARE_THREADS = 16  # for unary calls, health checks and refusals
-DRAIN_SECONDS = 30
+STREAMS_PER_WORKER = 80
+MAX_KEY_FILE_BYTES = 1 << 20
+log = logging.getLogger(__name__)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    port = whole_number(0, 65535)
-    parser.add_argument("--only", choices=SERVICES, help="run one service; default all three")
-    parser.add_argument("--port", type=port, default=50051, help="for gRPC; default %(default)s")
-    parser.add_argument("--metrics-port", type=port, help="for Prometheus, at /metrics")
-    parser.add_argument("--redis-url", help="such as redis://localhost:6379")
-    parser.add_argument("--compiler", metavar="HOST:PORT", help="for --only recognizer")
-    parser.add_argument("--grader", metavar="HOST:PORT", help="for --only recognizer")
-    parser.add_argument("--max-streams", type=whole_number(1, 10_000), default=128, metavar="N")
-    parser.add_argument(
-        "--grader-file", type=Path, action="append", default=[], metavar="FILE",
-        help="a trained grader, served under the file's name; may be repeated",
-    )  # fmt: skip
-    parser.add_argument("--vosk-model", type=Path, metavar="FOLDER")
-    parser.add_argument("--vosk-workers", type=whole_number(1, 256), default=2, metavar="N")
+    port, seconds = whole_number(0, 65535), whole_number(1, 3600)
+    add = parser.add_argument_group("what to run").add_argument
+    add("--only", choices=[*SERVICES, "gateway"], help="run one service; default all three")
+    add("--compiler", metavar="HOST:PORT", help="for --only recognizer")
+    add("--grader", metavar="HOST:PORT", help="for --only recognizer")
+    add("--recognizer", metavar="HOST:PORT", help="for --only gateway")
+    add("--redis-url", metavar="URL", default=os.environ.get("PHONOGRADE_REDIS_URL"),
+        help="such as redis://localhost:6379; default $PHONOGRADE_REDIS_URL")  # fmt: skip
+    add("--grader-file", type=Path, action="append", default=[], metavar="FILE",
+        help="a trained grader, served under the file's name; may be repeated")  # fmt: skip
+    add("--vosk-model", type=Path, metavar="FOLDER", help="for speech with no prompt")
+    add("--log-level", choices=["debug", "info", "warning"], default="info")
+
+    add = parser.add_argument_group("where to listen").add_argument
+    add("--host", default="127.0.0.1", help="any but loopback needs API keys; default %(default)s")
+    add("--port", type=port, default=50051, help="for gRPC; default %(default)s")
+    add("--http-port", type=port, metavar="PORT", help="for the tutor page and the HTTP API")
+    add("--metrics-port", type=port, metavar="PORT", help="for Prometheus, at /metrics")
+    add("--health-port", type=port, metavar="PORT", help="for gRPC probes that cannot use TLS")
+    add("--api-key-file", type=Path, metavar="FILE",
+        help="the keys to accept, one a line; default $PHONOGRADE_API_KEYS")  # fmt: skip
+    add("--no-auth", action="store_true", help="let anyone call, whatever the --host")
+    add("--tls-cert", type=Path, metavar="FILE", help="a PEM certificate chain, for gRPC and HTTP")
+    add("--tls-key", type=Path, metavar="FILE", help="its private key")
+
+    add = parser.add_argument_group("limits").add_argument
+    add("--workers", type=whole_number(1, 256), metavar="N", help="default one for each core")
+    add("--max-streams", type=whole_number(1, 10_000), metavar="N",
+        help=f"refuse streams past this many; default {STREAMS_PER_WORKER} a worker")  # fmt: skip
+    add("--vosk-workers", type=whole_number(1, 256), default=2, metavar="N",
+        help="streams with no prompt, for each worker; default %(default)s")  # fmt: skip
+    add("--idle-seconds", type=seconds, default=30, metavar="S",
+        help="end a stream whose client stalls for this long; default %(default)s")  # fmt: skip
+    add("--drain-seconds", type=seconds, default=120, metavar="S",
+        help="how long streams may go on after SIGTERM; default %(default)s")  # fmt: skip
+    gateway.add_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    logging.basicConfig(level=logging.INFO)
-    wanted = [args.only] if args.only else list(SERVICES)
-    if (args.only == "recognizer") != bool(args.compiler and args.grader):
-        raise InputError("--only recognizer, --compiler and --grader go together")
-    shared = Shared(args.redis_url) if args.redis_url else None
-    server = grpc.server(
-        ThreadPoolExecutor(args.max_streams + SPARE_THREADS),
-        options=[("grpc.so_reuseport", 0), ("grpc.max_receive_message_length", MAX_REQUEST_BYTES)],
+    _check_roles(args)
+    listening = Listening(
+        args.host, args.port, args.health_port, args.metrics_port, _tls(args), _keys(args)
     )
-    compiler: CompilerPeer
-    grader: GraderPeer
-    if "ern-compiler" in wanted:
-        compiler = Compiler(shared)
-        compiler.compile(CompileRequest(text="ready"))
-        add_ErnCompilerServicer_to_server(CompilerService(compiler), server)
-    if "grader" in wanted:
-        grader = Grader(shared, read_graders(args.grader_file))
-        add_GraderServicer_to_server(GraderService(grader), server)
-    if "recognizer" in wanted:
-        if args.only:
-            compiler, grader = RemoteCompiler(args.compiler), RemoteGrader(args.grader)
-        warm_up()
-        recognizer = Recognizer(
-            compiler, grader, shared, Dictation(args.vosk_model, args.vosk_workers)
-        )
-        add_RecognizerServicer_to_server(RecognizerService(recognizer, args.max_streams), server)
+    access = Access.from_environment()
+    access.credentials()  # refuses a missing file now
+    start_logging(args.log_level)
+    most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+    if args.only == "gateway":
+        _run_gateway(args, listening, access)
+        return
 
-    names = [f"phonograde.v1.{SERVICES[name]}" for name in wanted]
-    checks = health.HealthServicer()
-    for name in names:
-        checks.set(name, health_pb2.HealthCheckResponse.SERVING)
-    health_pb2_grpc.add_HealthServicer_to_server(checks, server)
-    reflection.enable_server_reflection(
-        [*names, health.SERVICE_NAME, reflection.SERVICE_NAME], server
+    settings = Settings(
+        services=[args.only] if args.only else list(SERVICES),
+        redis_url=args.redis_url,
+        compiler=args.compiler,
+        grader=args.grader,
+        access=access,
+        grader_files=args.grader_file,
+        vosk_model=args.vosk_model,
+        vosk_workers=args.vosk_workers,
+        log_level=args.log_level,
     )
+    workers = args.workers or usable_cores()
+    streams = args.max_streams or STREAMS_PER_WORKER * workers
+    limits = Limits(workers, streams, args.idle_seconds, args.drain_seconds)
+    own_access = Access(listening.keys[0] if listening.keys else "")
+    start_gateway = partial(_start_gateway, args, listening, own_access)
+    front = Front(settings, listening, limits)
+    asyncio.run(front.run(None if args.http_port is None else start_gateway))
+
+
+def _check_roles(args: argparse.Namespace) -> None:
+    if len({args.only == "recognizer", bool(args.compiler), bool(args.grader)}) > 1:
+        raise InputError("--only recognizer, --compiler and --grader go together")
+    if (args.only == "gateway") != bool(args.recognizer):
+        raise InputError("--only gateway and --recognizer go together")
+    if args.only == "gateway" and args.http_port is None:
+        raise InputError("--only gateway needs --http-port")
+    if args.only in ("ern-compiler", "grader") and args.http_port is not None:
+        raise InputError(f"--only {args.only} has nothing to serve on --http-port")
+
+
+def _keys(args: argparse.Namespace) -> list[str]:
+    keys = []
+    if args.api_key_file:
+        text = read_file(args.api_key_file, MAX_KEY_FILE_BYTES).decode("utf-8-sig", "replace")
+        keys = parse_keys(text, str(args.api_key_file))
+    elif "PHONOGRADE_API_KEYS" in os.environ:
+        keys = parse_keys(os.environ["PHONOGRADE_API_KEYS"], "PHONOGRADE_API_KEYS")
+    if keys and args.no_auth:
+        raise InputError("there are API keys and --no-auth: choose one")
+    if not (keys or args.no_auth or is_loopback(args.host)):
+        raise InputError(
+            f"listening on {args.host!r} needs API keys: give --api-key-file or"
+            " PHONOGRADE_API_KEYS, or --no-auth to let anyone call"
+        )
+    return keys
+
+
+def _tls(args: argparse.Namespace) -> tuple[Path, Path] | None:
+    if bool(args.tls_cert) != bool(args.tls_key):
+        raise InputError("--tls-cert and --tls-key go together")
+    if not args.tls_cert:
+        return None
     try:
-        port = server.add_insecure_port(f"{HOST}:{args.port}")
-        if args.metrics_port is not None:
-            start_http_server(args.metrics_port, HOST)
-    except (RuntimeError, OSError):
-        raise UnavailableError(
-            "a port is in use: choose another --port or --metrics-port"
+        ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(args.tls_cert, args.tls_key, "")
+    except OSError:
+        raise InputError(
+            f"cannot read {args.tls_cert} and {args.tls_key} as a PEM certificate and its key"
         ) from None
+    return args.tls_cert, args.tls_key
+
+
+def _start_gateway(
+    args: argparse.Namespace, listening: Listening, access: Access, recognizer: str
+) -> Drain:
+    drain = gateway.start(
+        args,
+        host=listening.host,
+        port=args.http_port,
+        recognizer=recognizer,
+        access=access,
+        keys=listening.keys,
+        tls=listening.tls,
+    )
+    log.info("Serving HTTP on %s:%d", listening.host, args.http_port)
+    return drain
+
+
+def _run_gateway(args: argparse.Namespace, listening: Listening, access: Access) -> None:
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
-    server.start()
-    print(f"Serving {', '.join(wanted)} on {HOST}:{port}", file=sys.stderr, flush=True)
+    serve_metrics(listening.host, listening.metrics_port)
+    drain = _start_gateway(args, listening, access, args.recognizer)
     stop.wait()
-    checks.enter_graceful_shutdown()
-    server.stop(DRAIN_SECONDS).wait()
+    drain(args.drain_seconds)

@@ -1,28 +1,16 @@
-"""The ERN compiler's gRPC shell."""
+"""The ERN compiler as the server runs it: warm, and with its calls under their gRPC names."""
 
-import grpc
+from phonograde_common.cache import Shared
+from phonograde_common.packs import BUILT_IN, resolve
+from phonograde_ern_compiler.compiler import Compiler, compile_entry
+from phonograde_protos.v1.ern_compiler_pb2 import Entry, RulePack
 
-from phonograde_common.rpc import answering
-from phonograde_ern_compiler.compiler import Compiler
-from phonograde_protos.v1.ern_compiler_pb2 import (
-    CompileRequest,
-    CompileResponse,
-    ListVariantsRequest,
-    ListVariantsResponse,
-)
-from phonograde_protos.v1.ern_compiler_pb2_grpc import ErnCompilerServicer
+UNLISTED_WORD = "phonograde"  # loads the dictionary, and then the model that guesses
 
 
-class CompilerService(ErnCompilerServicer):
-    def __init__(self, compiler: Compiler) -> None:
-        self.compiler = compiler
-
-    def Compile(self, request: CompileRequest, context: grpc.ServicerContext) -> CompileResponse:
-        with answering(context):
-            return self.compiler.compile(request)
-
-    def ListVariants(
-        self, request: ListVariantsRequest, context: grpc.ServicerContext
-    ) -> ListVariantsResponse:
-        with answering(context):
-            return self.compiler.list_variants(request)
+class CompilerService(Compiler):
+    def __init__(self, shared: Shared | None) -> None:
+        super().__init__(shared)
+        self.methods = {"Compile": self.compile, "ListVariants": self.list_variants}
+        for name in BUILT_IN:
+            compile_entry(resolve(RulePack(l1=name)), Entry(spelling=UNLISTED_WORD))

@@ -1,28 +1,13 @@
-"""The grader's gRPC shell."""
+"""The grader as the server runs it, with its calls under their gRPC names."""
 
-import grpc
+from collections.abc import Mapping
 
-from phonograde_common.rpc import answering
+from phonograde_common.cache import Shared
+from phonograde_grader.formulas import Formula
 from phonograde_grader.grader import Grader
-from phonograde_protos.v1.grader_pb2 import (
-    GradeRequest,
-    GradeResponse,
-    SummarizeRequest,
-    SummarizeResponse,
-)
-from phonograde_protos.v1.grader_pb2_grpc import GraderServicer
 
 
-class GraderService(GraderServicer):
-    def __init__(self, grader: Grader) -> None:
-        self.grader = grader
-
-    def Grade(self, request: GradeRequest, context: grpc.ServicerContext) -> GradeResponse:
-        with answering(context):
-            return self.grader.grade(request)
-
-    def Summarize(
-        self, request: SummarizeRequest, context: grpc.ServicerContext
-    ) -> SummarizeResponse:
-        with answering(context):
-            return self.grader.summarize(request)
+class GraderService(Grader):
+    def __init__(self, shared: Shared | None, trained: Mapping[str, Formula]) -> None:
+        super().__init__(shared, trained)
+        self.methods = {"Grade": self.grade, "Summarize": self.summarize}

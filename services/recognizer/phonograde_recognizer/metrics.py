@@ -1,6 +1,6 @@
 """The recognizer's Prometheus metrics. No label takes its values from a client."""
 
-from prometheus_client import Counter, Gauge, Histogram
+from prometheus_client import Counter, Histogram
 
 LATENCIES = (1e-4, 2.5e-4, 5e-4, 1e-3, 2.5e-3, 5e-3, 0.01, 0.025, 0.05, 0.1, 0.15, 0.25, 0.5, 1, 5)
 
@@ -10,8 +10,8 @@ STAGES = Histogram(
     ["stage"],
     buckets=LATENCIES,
 )
-COMPILE, FEATURES, MODEL, SEARCH, GRADING = (
-    STAGES.labels(stage) for stage in ("compile", "features", "model", "search", "grading")
+COMPILE, QUEUE, FEATURES, MODEL, SEARCH, GRADING = map(
+    STAGES.labels, ("compile", "queue", "features", "model", "search", "grading")
 )
 WORD_DELAY = Histogram(
     "phonograde_word_delay_seconds",
@@ -19,7 +19,7 @@ WORD_DELAY = Histogram(
     buckets=(0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0, 1.5, 2.0, 5.0),
 )
 RESULT_DELAY = Histogram(
-    "phonograde_result_delay_seconds", "From the end of the audio to the result", buckets=LATENCIES
+    "phonograde_result_delay_seconds", "From the end of live audio to the result", buckets=LATENCIES
 )
 REAL_TIME_FACTOR = Histogram(
     "phonograde_real_time_factor",
@@ -29,6 +29,4 @@ REAL_TIME_FACTOR = Histogram(
 AUDIO = Counter("phonograde_audio_seconds", "Audio assessed")
 RESULTS = Counter("phonograde_results", "Results, by status", ["status"])
 GRADES = Counter("phonograde_grades", "Words in results, by grade", ["grade"])
-ACTIVE = Gauge("phonograde_active_streams", "Streams in progress", multiprocess_mode="livesum")
-CAPACITY = Gauge("phonograde_stream_capacity", "Streams admitted", multiprocess_mode="livesum")
-REFUSED = Counter("phonograde_refused_streams", "Streams refused at capacity")
+RETRIES = Counter("phonograde_peer_retries", "Calls to another service made again", ["peer"])

@@ -1,8 +1,14 @@
 """What the recognizer needs of the other two services, and the way to them over gRPC."""
 
-from typing import Protocol
+import time
+from functools import cached_property
+from typing import Protocol, TypeVar
 
-from phonograde_common.rpc import calling, open_channel
+import grpc
+
+from phonograde_common.errors import UnavailableError
+from phonograde_common.logs import request_id
+from phonograde_common.rpc import REQUEST_ID, Access, calling, open_channel
 from phonograde_protos.v1.ern_compiler_pb2 import CompileRequest, CompileResponse
 from phonograde_protos.v1.ern_compiler_pb2_grpc import ErnCompilerStub
 from phonograde_protos.v1.grader_pb2 import (
@@ -12,9 +18,19 @@ from phonograde_protos.v1.grader_pb2 import (
     SummarizeResponse,
 )
 from phonograde_protos.v1.grader_pb2_grpc import GraderStub
+from phonograde_recognizer import metrics
+from phonograde_recognizer.turns import standing_aside
 
-COMPILE_SECONDS = 30.0
-GRADE_SECONDS = 10.0
+PAUSE_SECONDS = 0.05  # before the second retry, and each one after it
+TRANSIENT = {
+    grpc.StatusCode.UNAVAILABLE,
+    grpc.StatusCode.CANCELLED,
+    grpc.StatusCode.DEADLINE_EXCEEDED,
+    grpc.StatusCode.RESOURCE_EXHAUSTED,
+}
+
+Request = TypeVar("Request")
+Response = TypeVar("Response")
 
 
 class CompilerPeer(Protocol):
@@ -27,23 +43,62 @@ class GraderPeer(Protocol):
     def summarize(self, request: SummarizeRequest) -> SummarizeResponse: ...
 
 
-class RemoteCompiler:
-    def __init__(self, address: str) -> None:
-        self.stub = ErnCompilerStub(open_channel(address))
+class _Remote:
+    """Neither service keeps anything between calls, so a failed call is simply made again."""
+
+    name: str
+    call_seconds: float  # after this a replica counts as hung, and the next one is asked
+    patience_seconds: float
+
+    def __init__(self, address: str, access: Access) -> None:
+        self.address, self.access = address, access
+        self.retries = metrics.RETRIES.labels(self.name)
+
+    def _call(
+        self, method: "grpc.UnaryUnaryMultiCallable[Request, Response]", request: Request
+    ) -> Response:
+        metadata = (*self.access.metadata, (REQUEST_ID, request_id.get()))
+        deadline, pause = time.monotonic() + self.patience_seconds, 0.0
+        with standing_aside(), calling(f"the {self.name}"):
+            while True:
+                try:
+                    return method(request, timeout=self.call_seconds, metadata=metadata)
+                except grpc.RpcError as error:
+                    if error.code() == grpc.StatusCode.UNAUTHENTICATED:  # not the learner's key
+                        problem = f"the {self.name} refuses the recognizer's API key"
+                        raise UnavailableError(problem) from None
+                    if error.code() not in TRANSIENT or time.monotonic() > deadline:
+                        raise
+                self.retries.inc()
+                time.sleep(pause)
+                pause = PAUSE_SECONDS
+
+
+class RemoteCompiler(_Remote):
+    """Gives up soon: the learner has not started, and a stream that waits holds a slot."""
+
+    name, call_seconds, patience_seconds = "compiler", 30.0, 2.0
+
+    @cached_property
+    def stub(self) -> ErnCompilerStub:
+        """Made on first use, as a channel must not cross a fork."""
+        return ErnCompilerStub(open_channel(self.address, self.access))
 
     def compile(self, request: CompileRequest) -> CompileResponse:
-        with calling("the ERN compiler"):
-            return self.stub.Compile(request, timeout=COMPILE_SECONDS)
+        return self._call(self.stub.Compile, request)
 
 
-class RemoteGrader:
-    def __init__(self, address: str) -> None:
-        self.stub = GraderStub(open_channel(address))
+class RemoteGrader(_Remote):
+    """Waits for a restart, rather than lose a reading."""
+
+    name, call_seconds, patience_seconds = "grader", 2.0, 20.0
+
+    @cached_property
+    def stub(self) -> GraderStub:
+        return GraderStub(open_channel(self.address, self.access))
 
     def grade(self, request: GradeRequest) -> GradeResponse:
-        with calling("the grader"):
-            return self.stub.Grade(request, timeout=GRADE_SECONDS, wait_for_ready=True)
+        return self._call(self.stub.Grade, request)
 
     def summarize(self, request: SummarizeRequest) -> SummarizeResponse:
-        with calling("the grader"):
-            return self.stub.Summarize(request, timeout=GRADE_SECONDS, wait_for_ready=True)
+        return self._call(self.stub.Summarize, request)

@@ -15,6 +15,10 @@ from phonograde_recognizer.pcm import Pcm
 from phonograde_recognizer.peers import CompilerPeer, GraderPeer
 from phonograde_recognizer.script import Scripts
 from phonograde_recognizer.session import Session
+from phonograde_recognizer.turns import Turns
+
+CHUNK_SECONDS = CHUNK_SAMPLES / SAMPLE_RATE
+LIVE_LEAD_SECONDS = 2.0  # a stream further ahead of real time is a file, and nobody is waiting
 
 
 class Recognizer:
@@ -26,10 +30,13 @@ class Recognizer:
         grader: GraderPeer,
         shared: Shared | None = None,
         dictation: Dictation | None = None,
+        turns: Turns | None = None,
     ) -> None:
+        """With `turns`, streams decode one at a time, and those at real-time pace go first."""
         self.scripts = Scripts(compiler, shared)
         self.grader = grader
         self.dictation = dictation or Dictation()
+        self.turns = turns
 
     def assess(self, requests: Iterable[AssessRequest]) -> Iterator[AssessResponse]:
         requests = iter(requests)
@@ -41,46 +48,59 @@ class Recognizer:
         needs_vosk = config.unscripted or config.transcribe
         with self.dictation.lease() if needs_vosk else nullcontext() as vosk:
             session = Session(config, self.scripts, self.grader, vosk)
-            clock = _Clock()
+            clock = _Clock(None if vosk else self.turns)  # Vosk would sit on the turn
             for request in requests:
                 if request.HasField("config"):
                     raise InputError("a stream takes one config: open another for the next prompt")
                 for chunk in pcm.feed(request.audio):
-                    yield from clock.stamp(session.hear(chunk), CHUNK_SAMPLES / SAMPLE_RATE)
-            with metrics.RESULT_DELAY.time():
-                clock.limit = pcm.seconds
-                last = [
-                    response
-                    for chunk in pcm.close()
-                    for response in clock.stamp(session.hear(chunk), CHUNK_SAMPLES / SAMPLE_RATE)
-                ]
-                last += clock.stamp(session.finish(pcm.seconds), 0.0)
-        clock.close(last[-1])
+                    yield from clock.chunk(session.hear(chunk))
+            ended = time.monotonic()
+            clock.limit = pcm.seconds
+            last = [r for chunk in pcm.close() for r in clock.chunk(session.hear(chunk))]
+            last += clock.stamp(session.finish(pcm.seconds), time.monotonic())
+        clock.close(last[-1], ended)
         yield from last
 
 
 class _Clock:
-    """Puts the audio's time on responses, and keeps a stream's metrics."""
+    """Schedules a stream's work, puts the audio's time on responses, and keeps its metrics."""
 
-    def __init__(self) -> None:
+    def __init__(self, turns: Turns | None) -> None:
+        self.turns = turns
+        self.due = 0.0  # when the chunk in hand would have ended, had the audio come in real time
         self.seconds = 0.0
         self.limit = float("inf")
         self.cpu_seconds = time.thread_time()
         self.graded = -1
 
-    def stamp(self, work: Iterator[AssessResponse], audio: float) -> list[AssessResponse]:
-        self.seconds = min(round(self.seconds + audio, 3), self.limit)
-        started = time.perf_counter()
+    def chunk(self, work: Iterator[AssessResponse]) -> list[AssessResponse]:
+        arrived = time.monotonic()
+        self.seconds = min(round(self.seconds + CHUNK_SECONDS, 3), self.limit)
+        self.due = max(self.due + CHUNK_SECONDS, arrived)
+        if not self.turns:
+            return self.stamp(work, arrived)
+        self.turns.take(self.due)
+        try:
+            if self.due > arrived + LIVE_LEAD_SECONDS:
+                return self.stamp(work, time.monotonic())
+            metrics.QUEUE.observe(time.monotonic() - arrived)
+            return self.stamp(work, arrived)
+        finally:
+            self.turns.give_up()
+
+    def stamp(self, work: Iterator[AssessResponse], started: float) -> list[AssessResponse]:
         responses = list(work)
         for response in responses:
             response.audio_seconds = self.seconds
             if response.word.grade and response.word.index > self.graded:
                 self.graded = response.word.index
                 waited = max(self.seconds - response.word.end, 0)
-                metrics.WORD_DELAY.observe(waited + time.perf_counter() - started)
+                metrics.WORD_DELAY.observe(waited + time.monotonic() - started)
         return responses
 
-    def close(self, last: AssessResponse) -> None:
+    def close(self, last: AssessResponse, ended: float) -> None:
+        if self.due <= ended + LIVE_LEAD_SECONDS:
+            metrics.RESULT_DELAY.observe(time.monotonic() - ended)
         metrics.AUDIO.inc(self.seconds)
         metrics.RESULTS.labels(
             Status.Name(last.result.status).removeprefix("STATUS_").lower()

@@ -1,0 +1,139 @@
+"""The gRPC handlers: they admit a call, pass it to a worker, and guard against its client."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeAlias
+
+import grpc
+from google.protobuf.descriptor import ServiceDescriptor
+
+from phonograde.server import metrics, wire
+from phonograde.server.pool import Line, Pool
+from phonograde_common.errors import BusyError, InputError, PhonogradeError
+from phonograde_common.logs import request_id, usable_id
+from phonograde_common.rpc import CODES, REQUEST_ID
+from phonograde_common.security import check_key
+
+MAX_UNARY_CALLS = 128
+SLOWEST_BYTES_PER_SECOND = 4000  # a quarter of real time, for the leanest audio that is accepted
+COUNTED_CODES = (grpc.StatusCode.OK, grpc.StatusCode.CANCELLED, grpc.StatusCode.INTERNAL)
+
+Context: TypeAlias = "grpc.aio.ServicerContext[bytes, bytes]"
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Relay:
+    pool: Pool
+    keys: Sequence[str]
+    max_streams: int
+    idle_seconds: float
+    streams: int = 0
+    unary_calls: int = 0
+
+    def handler(self, service: ServiceDescriptor) -> grpc.GenericRpcHandler:
+        handlers: dict[str, grpc.RpcMethodHandler[Any, Any]] = {}
+        for method in service.methods:
+            for code in (*COUNTED_CODES, *CODES.values()):
+                metrics.CALLS.labels(method.name, code.name)  # or a rate would miss the first one
+            if method.client_streaming:
+                metrics.CAPACITY.set(self.max_streams)
+                metrics.ACTIVE.set_function(lambda: self.streams)
+                for cause in ("sending", "reading"):
+                    metrics.STALLED.labels(cause)
+                handler = grpc.stream_stream_rpc_method_handler(partial(self._stream, method.name))
+            else:
+                handler = grpc.unary_unary_rpc_method_handler(partial(self._unary, method.name))
+            handlers[method.name] = handler
+        return grpc.method_handlers_generic_handler(service.full_name, handlers)
+
+    async def _unary(self, method: str, request: bytes, context: Context) -> bytes:
+        with _reported(method, context) as authorization:
+            check_key(self.keys, authorization)
+            if self.unary_calls >= MAX_UNARY_CALLS:
+                raise BusyError("the service is at capacity: try again shortly")
+            self.unary_calls += 1
+            try:
+                with metrics.CALL_SECONDS.labels(method).time():
+                    return await self.pool.least_busy().ask(method, request)
+            finally:
+                self.unary_calls -= 1
+        return b""
+
+    async def _stream(self, method: str, _: object, context: Context) -> None:
+        with _reported(method, context) as authorization:
+            check_key(self.keys, authorization)
+            if self.streams >= self.max_streams:
+                metrics.REFUSED.inc()
+                raise BusyError("the recognizer is at capacity: try again shortly")
+            self.streams += 1
+            try:
+                async with self.pool.least_busy().call(method) as line:
+                    upload = asyncio.create_task(self._upload(context, line))
+                    try:
+                        await self._download(line, context)
+                    finally:
+                        upload.cancel()
+            finally:
+                self.streams -= 1
+
+    async def _upload(self, context: Context, line: Line) -> None:
+        """Waiting for the client uses up its patience, and what it sends earns some back."""
+        patience = self.idle_seconds
+        with suppress(ConnectionError):  # `_download` reports the worker's end
+            while True:
+                asked = time.monotonic()
+                try:
+                    async with asyncio.timeout(patience):
+                        message = await context.read()
+                except TimeoutError:
+                    metrics.STALLED.labels("sending").inc()
+                    line.reader.set_exception(
+                        InputError("the audio stopped, or came far slower than real time")
+                    )
+                    return
+                if not isinstance(message, bytes):
+                    break
+                patience += len(message) / SLOWEST_BYTES_PER_SECOND - (time.monotonic() - asked)
+                patience = min(patience, self.idle_seconds)
+                line.writer.write(wire.frame(wire.MESSAGE, message))
+                await line.writer.drain()
+            line.writer.write(wire.frame(wire.END))
+
+    async def _download(self, line: Line, context: Context) -> None:
+        while (message := await line.receive()) is not None:
+            try:
+                async with asyncio.timeout(self.idle_seconds):
+                    await context.write(message)
+            except TimeoutError:
+                metrics.STALLED.labels("reading").inc()
+                raise InputError("the client stopped reading the responses") from None
+
+
+@contextmanager
+def _reported(method: str, context: Context) -> Iterator[str]:
+    """Gives a call its id, its status, its count and its log line. Yields its authorization."""
+    metadata = {key: str(value) for key, value in context.invocation_metadata() or ()}
+    request_id.set(usable_id(metadata.get(REQUEST_ID, "")))
+    context.set_trailing_metadata(((REQUEST_ID, request_id.get()),))
+    started, code = time.monotonic(), grpc.StatusCode.CANCELLED
+    try:
+        yield metadata.get("authorization", "")
+        code = grpc.StatusCode.OK
+    except PhonogradeError as error:
+        code = CODES.get(type(error), grpc.StatusCode.INTERNAL)
+        context.set_code(code)
+        context.set_details(str(error))
+    except grpc.aio.InternalError:
+        pass  # a write to a client that has gone
+    finally:
+        metrics.CALLS.labels(method, code.name).inc()
+        routine = method == "Grade" and code == grpc.StatusCode.OK  # one for every word
+        seconds = round(time.monotonic() - started, 4)
+        fields = {"method": method, "code": code.name, "seconds": seconds}
+        log.log(logging.DEBUG if routine else logging.INFO, "call", extra={"fields": fields})

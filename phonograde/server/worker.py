@@ -1,0 +1,99 @@
+"""A worker process: a thread for each socket that the front sends. It ends with the front."""
+
+import logging
+import os
+import pickle
+import select
+import socket
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
+from typing import Any
+
+from google.protobuf.message import DecodeError, Message
+from google.protobuf.message_factory import GetMessageClass
+from prometheus_client import REGISTRY, disable_created_metrics
+
+from phonograde.server import wire
+from phonograde.server.settings import SERVICES
+from phonograde_common.errors import InputError, PhonogradeError
+from phonograde_common.logs import request_id
+
+# How long a thread that is compiling a long prompt may keep the interpreter from a live stream.
+SWITCH_SECONDS = 0.0005
+DESCRIPTORS = {method.name: method for service in SERVICES.values() for method in service.methods}
+
+Methods = dict[str, Callable[[Any], Any]]
+log = logging.getLogger(__name__)
+
+
+def work(control: socket.socket, methods: Methods) -> None:
+    sys.setswitchinterval(SWITCH_SECONDS)
+    disable_created_metrics()  # type: ignore[no-untyped-call]
+    with suppress(ConnectionError):
+        control.sendall(wire.frame(wire.MESSAGE, b"%d" % os.getpid()))
+        while descriptors := socket.recv_fds(control, 1, 1)[1]:
+            line = Line(socket.socket(fileno=descriptors[0]), methods)
+            threading.Thread(target=line.serve, daemon=True).start()
+
+
+class Line:
+    """Answers the calls on one socket, one after another."""
+
+    def __init__(self, front: socket.socket, methods: Methods) -> None:
+        self.front, self.methods = front, methods
+        self.incoming = front.makefile("rb")
+        self.hang_up = select.poll()
+        self.hang_up.register(front, select.POLLRDHUP)
+
+    def serve(self) -> None:
+        with self.front, self.incoming, suppress(ConnectionError):
+            try:
+                while True:
+                    name, _, identity = self._read()[1].decode().partition(" ")
+                    request_id.set(identity)
+                    self._answer(name)
+            except PhonogradeError as error:
+                self.front.sendall(wire.error_frame(error))
+            except ConnectionError:
+                return
+            except Exception:
+                log.exception("a call failed")
+                failure = PhonogradeError(f"internal error in request {request_id.get()}")
+                self.front.sendall(wire.error_frame(failure))
+            # Closing now could fail the front's next write before it has read the error.
+            while self.incoming.read1():
+                pass
+
+    def _answer(self, name: str) -> None:
+        if name == wire.METRICS:
+            self._read(), self._read()
+            last = wire.frame(wire.MESSAGE, pickle.dumps(list(REGISTRY.collect())))
+        elif DESCRIPTORS[name].client_streaming:
+            with closing(self.methods[name](self._requests(name))) as responses:
+                for response in responses:
+                    self.front.sendall(wire.frame(wire.MESSAGE, response.SerializeToString()))
+            last = b""
+        else:
+            [request] = self._requests(name)
+            last = wire.frame(wire.MESSAGE, self.methods[name](request).SerializeToString())
+        self.front.sendall(last + wire.frame(wire.END))
+
+    def _requests(self, name: str) -> Iterator[Message]:
+        parse = GetMessageClass(DESCRIPTORS[name].input_type).FromString
+        while (frame := self._read())[0] == wire.MESSAGE:
+            try:
+                request = parse(frame[1])
+            except DecodeError:
+                raise InputError(f"a message is not a request for {name}") from None
+            yield request
+
+    def _read(self) -> tuple[int, bytes]:
+        header = self.incoming.read(wire.HEADER.size)
+        # What an abandoned call has left in the socket is not worth decoding.
+        if len(header) == wire.HEADER.size and not self.hang_up.poll(0):
+            kind, size = wire.HEADER.unpack(header)
+            if len(content := self.incoming.read(size)) == size:
+                return kind, content
+        raise ConnectionAbortedError
