@@ -8,7 +8,7 @@ from grpc.aio import AioRpcError
 
 from phonograde.audio import AudioSource, in_messages, read_audio
 from phonograde.calls import Prompt, as_config, call_metadata, file_config
-from phonograde.replay import PAUSE_SECONDS, RETRY_SECONDS, Replay
+from phonograde.replay import PAUSE_SECONDS, RETRY_BYTES, RETRY_SECONDS, Replay
 from phonograde_common.rpc import Access, calling, open_async_channel
 from phonograde_protos.v1.assessment_pb2 import Result
 from phonograde_protos.v1.recognizer_pb2 import AssessConfig, AssessRequest, AssessResponse
@@ -21,9 +21,15 @@ class AsyncClient:
     """Like `Client` with a server. Make it inside the event loop that will use it."""
 
     def __init__(
-        self, server: str, access: Access | None = None, *, retry_seconds: float = RETRY_SECONDS
+        self,
+        server: str,
+        access: Access | None = None,
+        *,
+        retry_seconds: float = RETRY_SECONDS,
+        retry_bytes: int = RETRY_BYTES,
     ) -> None:
-        self.server, self.retry_seconds = server, retry_seconds
+        """A stream that has passed `retry_bytes` of audio is no longer kept for a retry."""
+        self.server, self.retry_seconds, self.retry_bytes = server, retry_seconds, retry_bytes
         self.access = access or Access.from_environment()
         self.channel = open_async_channel(server, self.access)
 
@@ -38,7 +44,7 @@ class AsyncClient:
         self, pcm: AsyncIterable[bytes] | Iterable[bytes], prompt: Prompt, *, request_id: str = ""
     ) -> Responses:
         """Grades PCM as it comes. A plain iterable is read on a thread, so it may block."""
-        stub, replay = RecognizerStub(self.channel), Replay(self.retry_seconds)
+        stub, replay = RecognizerStub(self.channel), Replay(self.retry_seconds, self.retry_bytes)
         source = _Source(pcm if isinstance(pcm, AsyncIterable) else _threaded(pcm), replay)
         metadata = call_metadata(self.access, request_id)
         try:

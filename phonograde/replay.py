@@ -8,7 +8,7 @@ from phonograde_protos.v1.recognizer_pb2 import AssessResponse
 
 RETRY_SECONDS = 10.0
 PAUSE_SECONDS = 0.2
-MAX_KEPT_BYTES = 32 << 20  # 17 minutes of 16 kHz audio
+RETRY_BYTES = 64 << 20  # the longest stream, at 16 kHz
 MAX_PIECE_BYTES = 64 << 10
 # A call that fails sooner, with no response, probably never reached a recognizer.
 ESTABLISHED_SECONDS = 1.0
@@ -22,8 +22,8 @@ LOST = frozenset({grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED})
 class Replay:
     """The audio taken from the caller, and the responses given back."""
 
-    def __init__(self, patience: float) -> None:
-        self.patience = patience
+    def __init__(self, patience: float, capacity: int = RETRY_BYTES) -> None:
+        self.patience, self.capacity = patience, capacity
         self.audio = bytearray()
         self.forgotten = 0  # bytes dropped from the start of `audio`
         self.ended = False
@@ -38,7 +38,7 @@ class Replay:
         if piece is None:
             self.ended = True
             return
-        if self.forgotten or len(self.audio) > MAX_KEPT_BYTES:
+        if self.forgotten or len(self.audio) > self.capacity:
             self.forgotten += len(self.audio)
             self.audio = bytearray()
         self.audio += piece

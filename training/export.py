@@ -2,6 +2,7 @@
 
 import argparse
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 import onnxruntime
@@ -10,13 +11,17 @@ from onnxruntime.quantization import QuantType, quantize_dynamic
 from safetensors.torch import save_file
 from torch import Tensor, nn
 
+from phonograde_common.phones import NO_PHONE
 from phonograde_recognizer.features import CHUNK_FRAMES, MEL_BANDS
+from training import corpus
 from training.acoustic import Trainee
+from training.corpus import Utterance
 from training.encoder import HEAD_WIDTH, HEADS, HIDDEN, LEFT_CHUNKS, Encoder
 
 ROOT = Path(__file__).parent.parent
 MODEL = ROOT / "services/recognizer/phonograde_recognizer/data/acoustic.onnx"
 CHECKPOINT = ROOT / "training/acoustic.fp16.safetensors"
+VARIATION_WIDTH = 64
 
 
 class Step(nn.Module):
@@ -40,6 +45,21 @@ class Step(nn.Module):
             x = layer.attend(x, query, key, value, self.biases[n] + hidden)
             state += [key[:, :, layer.chunk_frames :], value[:, :, layer.chunk_frames :]]
         return *self.encoder.outputs(x), *state
+
+
+@torch.no_grad()
+def widen_accents(model: Trainee, takes: Sequence[Utterance]) -> None:
+    """Adds to the accent vector the main ways in which states differ within one phone."""
+    encoder = model.encoder
+    heard = [model.listen([take], None)[0] for take in takes]
+    phones = torch.cat([one.log_probs.argmax(1) for one in heard])
+    states = encoder.norm(torch.cat([one.hidden for one in heard]))[phones != NO_PHONE]
+    phones = phones[phones != NO_PHONE]
+    centred = [states[phones == n] - states[phones == n].mean(0) for n in phones.unique()]
+    variances, axes = torch.linalg.eigh(torch.cat(centred).T.cov())
+    weight = (axes / variances.sqrt() / 2).T.flip(0)[:VARIATION_WIDTH]
+    encoder.accent.weight = nn.Parameter(torch.cat([encoder.accent.weight, weight]))
+    encoder.accent.bias = nn.Parameter(torch.cat([encoder.accent.bias, -weight @ states.mean(0)]))
 
 
 def export(encoder: Encoder, path: Path) -> None:
@@ -75,12 +95,15 @@ def export(encoder: Encoder, path: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="holds speechocean762/")
     parser.add_argument("work", type=Path, help="the folder given to training.acoustic")
     args = parser.parse_args()
     weights = {k: v.half() for k, v in torch.load(args.work / "acoustic.pt")["model"].items()}
     save_file(weights, CHECKPOINT)
     model = Trainee(Encoder())
     model.load_state_dict(weights)
+    takes = corpus.load(args.data / "speechocean762/train.jsonl", args.work)
+    widen_accents(model, [take for take in takes if not take.validation][::3])
     export(model.encoder, MODEL)
 
 

@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from phonograde_common.phones import SYMBOLS, VOWELS
 from phonograde_grader import equation
 from phonograde_grader.equation import Equation, rule_probabilities
 from phonograde_grader.evidence import read_evidence
@@ -25,6 +26,7 @@ from training.readings import Reading, collect
 
 DATA = Path(__file__).parent.parent / "services/grader/phonograde_grader/data"
 SENTENCE_MARKS = ("accuracy", "fluency", "prosodic", "total")
+VOWEL_MASK = torch.tensor([symbol in VOWELS for symbol in SYMBOLS])
 NATIVE_MARK = 9.7
 BATCH_READINGS = 32
 NATIVE_WEIGHT = 0.2
@@ -102,7 +104,15 @@ def loss_of(judged: Judgement, batch: Batch) -> Tensor:
     gaps = functional.binary_cross_entropy_with_logits(
         judged.insertions, phones[:, 1:3], reduction="none"
     )
-    return (word_loss * words[:, -1]).mean() + ((phone_loss + gaps.sum(1)) * phones[:, -1]).mean()
+    vowels = VOWEL_MASK[batch.phones.expected]
+    long_word = torch.segment_reduce(vowels.float(), "sum", lengths=batch.sizes) > 1
+    telling = vowels & long_word.repeat_interleave(batch.sizes) & (phones[:, 0] > 1.5)
+    stressed = (batch.phones.details[:, 0] == 1).float()
+    stress = functional.binary_cross_entropy_with_logits(
+        judged.stresses, stressed, reduction="none"
+    )
+    phone_loss = (phone_loss + gaps.sum(1)) * phones[:, -1] + 0.3 * stress * telling
+    return (word_loss * words[:, -1]).mean() + phone_loss.mean()
 
 
 def train(batches: Sequence[Batch], epochs: int) -> Head:

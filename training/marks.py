@@ -1,5 +1,6 @@
-"""The experts' phone marks, moved from the corpus's phones onto the lexicon's."""
+"""The experts' phone marks, moved between the corpus's phones and the lexicon's."""
 
+from collections.abc import Sequence
 from difflib import SequenceMatcher
 from typing import Any
 
@@ -11,14 +12,17 @@ RIGHT = 2.0
 MISPRONOUNCED_BELOW = 1.0
 
 
-def phone_marks(word: dict[str, Any], phones: Pronunciation) -> list[float]:
-    """The experts' mean mark, 0 to 2, for each of `phones`.
+def counterparts(phones: Sequence[str], others: Sequence[str]) -> list[int]:
+    """For each of `phones`, its place in `others`; if it has none, that of the phone before."""
+    ours, theirs = ([unstressed(phone) for phone in side] for side in (phones, others))
+    return [
+        max(0, min(first + n, last - 1))
+        for _, start, end, first, last in SequenceMatcher(None, ours, theirs).get_opcodes()
+        for n in range(end - start)
+    ]
 
-    A phone with no counterpart in the corpus's pronunciation takes the mark of the one before.
-    """
+
+def phone_marks(word: dict[str, Any], phones: Pronunciation) -> list[float]:
+    """The experts' mean mark, 0 to 2, for each of `phones`."""
     marks = np.mean(word["phone_scores"], axis=0)
-    ours, theirs = ([unstressed(phone) for phone in side] for side in (phones, word["phones"]))
-    moved = []
-    for _, start, end, first, last in SequenceMatcher(None, ours, theirs).get_opcodes():
-        moved += [float(marks[max(0, min(first + n, last - 1))]) for n in range(end - start)]
-    return moved
+    return [float(marks[place]) for place in counterparts(phones, word["phones"])]

@@ -7,13 +7,13 @@ import json
 import subprocess
 from pathlib import Path
 
-import av
 import numpy as np
 import onnxruntime
 import soxr
 from huggingface_hub import hf_hub_download
 
 from phonograde.audio import SAMPLE_RATE
+from training.encoding import encode
 
 ROOT = Path(__file__).parent.parent
 LJSPEECH = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
@@ -50,14 +50,8 @@ def speak(voice: str, text: str) -> bytes:
 
 def main() -> None:
     for name, (voice, text) in SPEECH.items():
-        samples = np.frombuffer(speak(voice, text), "<i2")[None]
-        frame = av.AudioFrame.from_ndarray(samples, format="s16", layout="mono")
-        frame.sample_rate = SAMPLE_RATE
-        with av.open(ROOT / name, "w") as file:
-            codec = "pcm_s16le" if name.endswith(".wav") else "flac"
-            stream = file.add_stream(codec, SAMPLE_RATE, layout="mono")
-            assert isinstance(stream, av.AudioStream)
-            file.mux(stream.encode(frame) + stream.encode(None))
+        kind, codec = ("wav", "pcm_s16le") if name.endswith(".wav") else ("flac", "flac")
+        (ROOT / name).write_bytes(encode(np.frombuffer(speak(voice, text), "<i2"), kind, codec))
 
 
 if __name__ == "__main__":

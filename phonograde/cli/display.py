@@ -1,12 +1,18 @@
 """Results for people to read. A grade always shows as a number too, never by colour alone."""
 
+import sys
+from collections.abc import Iterable, Iterator
+
 from rich.console import Console
+from rich.live import Live
 from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from phonograde.results import SCORES, status_name
 from phonograde_common.phones import ipa
-from phonograde_protos.v1.assessment_pb2 import STATUS_OK, Result, Status, Word
+from phonograde_protos.v1.assessment_pb2 import STATUS_OK, Result, Word
+from phonograde_protos.v1.recognizer_pb2 import AssessResponse
 
 GRADES = {
     1: ("native-like", "green"),
@@ -15,7 +21,6 @@ GRADES = {
     4: ("major", "bold red"),
     0: ("omitted", "dim"),
 }
-SCORES = ("total", "accuracy", "fluency", "prosody", "completeness")
 
 console = Console(markup=False, highlight=False, emoji=False)
 
@@ -33,8 +38,24 @@ def _heard(word: Word) -> str:
 
 
 def _refusal(result: Result) -> Text:
-    status = Status.Name(result.status).removeprefix("STATUS_").replace("_", " ").lower()
-    return Text(f"{status}: {result.message}", "red")
+    return Text(f"{status_name(result).replace('_', ' ')}: {result.message}", "red")
+
+
+def follow(responses: Iterable[AssessResponse], prompt: str) -> Iterator[AssessResponse]:
+    """Passes responses on, and shows the words on standard error as they are graded."""
+    errors = Console(stderr=True, markup=False, highlight=False, emoji=False)
+    errors.print("Listening. Press Ctrl-C to stop.", style="bold")
+    words: dict[int, Word] = {}
+    with Live(
+        Text(prompt, "dim"), console=errors, auto_refresh=False, redirect_stdout=sys.stdout.isatty()
+    ) as live:
+        for response in responses:
+            if response.HasField("word"):
+                words[response.word.index] = response.word
+                said = [word for _, word in sorted(words.items())]
+                rest = Text(prompt[said[-1].text_end :], "dim")
+                live.update(Text(" ").join(map(coloured, said)) + rest, refresh=True)
+            yield response
 
 
 def show_line(name: object, result: Result) -> None:

@@ -23,6 +23,7 @@ from phonograde_common.rpc import Access
 from phonograde_common.security import is_loopback, parse_keys
 
 STREAMS_PER_WORKER = 80
+STREAMS_PER_FRONT = 320  # every message passes through one thread: past this, add servers
 MAX_KEY_FILE_BYTES = 1 << 20
 log = logging.getLogger(__name__)
 
@@ -56,7 +57,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("limits").add_argument
     add("--workers", type=whole_number(1, 256), metavar="N", help="default one for each core")
     add("--max-streams", type=whole_number(1, 10_000), metavar="N",
-        help=f"refuse streams past this many; default {STREAMS_PER_WORKER} a worker")  # fmt: skip
+        help=f"default {STREAMS_PER_WORKER} a worker, up to {STREAMS_PER_FRONT}")  # fmt: skip
     add("--vosk-workers", type=whole_number(1, 256), default=2, metavar="N",
         help="streams with no prompt, for each worker; default %(default)s")  # fmt: skip
     add("--idle-seconds", type=seconds, default=30, metavar="S",
@@ -92,7 +93,7 @@ def run(args: argparse.Namespace) -> None:
         log_level=args.log_level,
     )
     workers = args.workers or usable_cores()
-    streams = args.max_streams or STREAMS_PER_WORKER * workers
+    streams = args.max_streams or min(STREAMS_PER_WORKER * workers, STREAMS_PER_FRONT)
     limits = Limits(workers, streams, args.idle_seconds, args.drain_seconds)
     own_access = Access(listening.keys[0] if listening.keys else "")
     start_gateway = partial(_start_gateway, args, listening, own_access)

@@ -21,6 +21,7 @@ from phonograde_common import __version__
 from phonograde_common.errors import PhonogradeError
 from phonograde_common.rpc import Access
 
+RETRY_BYTES = 4 << 20  # kept for each live stream: two minutes at 16 kHz
 APIS = {
     live.STREAM_PATH: "stream",
     rest.ASSESS_PATH: "assess",
@@ -38,7 +39,7 @@ For grades while the learner speaks, open a WebSocket at `{live.STREAM_PATH}`. S
 def make_app(recognizer: str, access: Access, guard: Guard) -> Traffic:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, object]]:
-        async with AsyncClient(recognizer, access) as client:
+        async with AsyncClient(recognizer, access, retry_bytes=RETRY_BYTES) as client:
             yield {"client": client, "guard": guard, "uploads": Uploads()}
 
     async def from_allowed_origin(request: Request) -> None:

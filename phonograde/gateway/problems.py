@@ -1,5 +1,6 @@
 """Errors as HTTP statuses."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from http import HTTPStatus
 from typing import Any
@@ -8,6 +9,10 @@ from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
 from phonograde_common.errors import BusyError, InputError, PhonogradeError
+
+UNAVAILABLE = "the recognizer could not do the work: try again shortly"
+
+log = logging.getLogger("phonograde.gateway")
 
 
 class Detail(BaseModel):
@@ -29,7 +34,8 @@ def problem(error: HTTPException | PhonogradeError) -> Problem:
     elif isinstance(error, BusyError):
         status, message = HTTPStatus.TOO_MANY_REQUESTS, str(error)
     else:
-        status, message = HTTPStatus.SERVICE_UNAVAILABLE, str(error)
+        log.warning("%s", error)  # it names our own hosts, which the caller need not know
+        status, message = HTTPStatus.SERVICE_UNAVAILABLE, UNAVAILABLE
     return Problem(error=Detail(status=status, message=message))
 
 

@@ -22,6 +22,11 @@ CHECK_SECONDS = 5.0
 HUNG_SECONDS = 30.0  # a worker that cannot list its metrics in this time is killed
 SCRAPE_SECONDS = 2.0
 SPARE_LINES = 8  # kept open for each worker, so that a call need not start a thread
+ENVIRONMENT = {
+    "MALLOC_ARENA_MAX": "1",  # more arenas would cost memory, and win nothing under the GIL
+    "OPENBLAS_NUM_THREADS": "1",
+    "ORT_DISABLE_TELEMETRY": "1",  # it has a thread of its own, and reports to a third party
+}
 log = logging.getLogger(__name__)
 
 
@@ -98,8 +103,7 @@ class Pool:
                 [sys.executable, "-P", "-m", "phonograde.server.nursery", str(theirs.fileno())],
                 stdin=subprocess.PIPE,
                 pass_fds=[theirs.fileno()],
-                # A second arena for each thread would cost memory, and win nothing under the GIL.
-                env={"MALLOC_ARENA_MAX": "1", **os.environ},
+                env={**os.environ, **ENVIRONMENT},
             )
         assert self.nursery.stdin
         with self.nursery.stdin as pipe:

@@ -1,0 +1,107 @@
+"""False alarms on native readers, and diagnosis when a prompt word is swapped for a minimal pair."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from benchmarks.takes import arguments, assess, load, print_table
+from phonograde import Client, Word
+from phonograde_common.phones import PHONES, Pronunciation, unstressed
+from phonograde_ern_compiler.lexicon import cmudict, pronunciations
+
+BINS = (0, 0.5, 0.7, 0.9, 0.97, 1.001)
+
+
+@dataclass(frozen=True)
+class Swap:
+    kind: str
+    spelling: str
+    place: int  # of the phone, or of the gap before it
+    said: str
+
+
+def bare(phones: Pronunciation) -> Pronunciation:
+    return tuple(map(unstressed, phones))
+
+
+def swaps(said: Pronunciation, spellings: dict[Pronunciation, str]) -> Iterator[Swap]:
+    """Dictionary words one sound from what was said, that cannot be said that way."""
+    edits = [
+        ("substituted", (*said[:n], other, *said[n + 1 :]), n, phone)
+        for n, phone in enumerate(said)
+        for other in PHONES
+    ]
+    edits += [("dropped ending", (*said, other), len(said), "-") for other in ("T", "D", "S", "Z")]
+    edits += [("added", said[:n] + said[n + 1 :], n, phone) for n, phone in enumerate(said)]
+    for kind, phones, place, heard in edits:
+        spelling = spellings.get(phones)
+        if spelling and said not in map(bare, pronunciations(spelling)):
+            yield Swap(kind, spelling, place, heard)
+
+
+def verdict(word: Word, swap: Swap) -> tuple[str, float] | None:
+    """What was heard at the swap's place, with its probability, if it was flagged."""
+    if swap.kind == "added":
+        added = [i for i in word.insertions if i.index == swap.place]
+        return (added[0].heard, np.nan) if added else None
+    flagged = [phone for phone in word.phones[swap.place : swap.place + 1] if phone.mispronounced]
+    return (flagged[0].heard, flagged[0].heard_probability) if flagged else None
+
+
+def main() -> None:
+    args, client, rng = arguments(__doc__).parse_args(), Client(), np.random.default_rng(0)
+    spellings = {
+        bare(tuple(phones.split())): word for word, phones in cmudict().items() if word.isalpha()
+    }
+    words: list[Word] = []
+    outcomes = defaultdict(list)
+    for take in load(args, "librispeech"):
+        texts = take.row["text"].split()
+        read = assess(client, take.samples, take.row["text"]).words
+        words += read
+        options = defaultdict(list)
+        for word in read:
+            said = bare(tuple(phone.expected for phone in word.phones))
+            for swap in swaps(said, spellings) if len(said) > 2 and not word.guessed else ():
+                options[swap.kind].append((word.index, swap))
+        for kind, choices in options.items():
+            index, swap = choices[rng.integers(len(choices))]
+            prompt = " ".join([*texts[:index], swap.spelling.upper(), *texts[index + 1 :]])
+            outcomes[kind].append(
+                (swap, verdict(assess(client, take.samples, prompt).words[index], swap))
+            )
+
+    print_table(
+        ["words", "phones rejected", "words graded 3 or 4", "words omitted"],
+        [[
+            len(words),
+            f"{np.mean([phone.mispronounced for word in words for phone in word.phones]):.1%}",
+            f"{np.mean([word.grade >= 3 for word in words]):.1%}",
+            f"{np.mean([not word.grade for word in words]):.1%}",
+        ]],
+    )  # fmt: skip
+    rows = []
+    for kind, trials in sorted(outcomes.items(), reverse=True):
+        named = [found[0] == swap.said for swap, found in trials if found]
+        rows.append([kind, len(trials), f"{len(named) / len(trials):.1%}", f"{np.mean(named):.1%}"])
+    print_table(["sound", "trials", "flagged", "named, of those"], rows)
+    stated = [(f[1], f[0] == swap.said) for swap, f in outcomes["substituted"] if f and f[0] != "?"]
+    chances, right = np.array(stated).T
+    bins = np.digitize(chances, BINS)
+    print_table(
+        ["mean `heard_probability`", "right", "phones"],
+        (
+            [
+                f"{chances[bins == n].mean():.2f}",
+                f"{right[bins == n].mean():.2f}",
+                (bins == n).sum(),
+            ]
+            for n in np.unique(bins)
+        ),
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,18 @@
+"""Retakes tutor.png, with the sample as the microphone: python -m docs.images.retake"""
+
+from pathlib import Path
+
+from tests.test_gateway import Gateway
+from tests.test_tutor import button, chromium
+
+with Gateway() as gateway, chromium() as browser:
+    page = browser.new_page(
+        viewport={"width": 1240, "height": 720}, device_scale_factor=1.5, permissions=["microphone"]
+    )
+    page.goto(gateway.url)
+    button(page, "For Cantonese speakers").click()
+    button(page, "Start reading").click()
+    page.locator("#summary").wait_for()
+    button(page, "three").click()
+    page.mouse.move(0, 0)
+    page.screenshot(path=Path(__file__).with_name("tutor.png"), full_page=True)

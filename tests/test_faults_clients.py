@@ -1,0 +1,150 @@
+"""Clients that misbehave, and more clients than there is room for."""
+
+import itertools
+import signal
+import subprocess
+import sys
+import threading
+import time
+
+import grpc
+import pytest
+
+from phonograde.load.learners import ASSESS
+from phonograde_common.rpc import MAX_REQUEST_BYTES
+from phonograde_protos.v1.recognizer_pb2 import AssessConfig, AssessRequest
+from phonograde_protos.v1.recognizer_pb2_grpc import RecognizerStub
+from phonograde_recognizer.turns import Turns, standing_aside
+from tests.operations import CONFIG, MESSAGES, Stream, connect, eventually, metric
+from tests.processes import Service
+from tests.speech import PROMPT
+
+CAPACITY = 3
+SPEECH = AssessRequest(audio=b"".join(MESSAGES))
+
+
+@pytest.fixture(scope="module")
+def expected(local):
+    return list(local.stream(MESSAGES, CONFIG))
+
+
+@pytest.fixture(scope="module")
+def small():
+    with Service("--workers", 2, "--max-streams", CAPACITY, "--idle-seconds", 600) as service:
+        yield service
+
+
+@pytest.fixture(scope="module")
+def impatient():
+    with Service("--workers", 1, "--idle-seconds", 2) as service:
+        yield service
+
+
+def active(service):
+    return metric(service, "active_streams")
+
+
+def flood(channel, config=CONFIG):
+    requests = itertools.chain([AssessRequest(config=config)], itertools.repeat(SPEECH))
+    return RecognizerStub(channel).Assess(requests)
+
+
+def test_capacity_is_counted_over_all_workers_and_connections(small, expected):
+    channels = [connect(small) for _ in range(CAPACITY + 1)]
+    admitted = [Stream(channel).begin() for channel in channels[:CAPACITY]]
+    for channel in channels:
+        assert Stream(channel).call.code() == grpc.StatusCode.RESOURCE_EXHAUSTED
+    assert metric(small, "refused_streams_total") == len(channels)
+    assert active(small) == metric(small, "stream_capacity") == CAPACITY
+
+    assert admitted[0].finish() == expected
+    assert Stream(channels[-1]).finish() == expected
+    assert all(stream.finish() == expected for stream in admitted[1:])
+
+
+def test_a_learner_is_served_beside_floods(small, expected):
+    with connect(small) as channel:
+        floods = [flood(channel) for _ in range(CAPACITY - 1)]
+        assert all(map(next, floods))
+        assert Stream(channel).finish() == expected
+        assert all(call.is_active() for call in floods)
+    eventually(lambda: active(small) == 0)
+
+
+def test_the_chunk_due_first_gets_the_next_turn_while_its_holder_waits_for_a_peer():
+    turns, order = Turns(), []
+
+    def decode(due):
+        turns.take(due)
+        order.append(due)
+        turns.give_up()
+
+    turns.take(100)
+    threads = [threading.Thread(target=decode, args=[due]) for due in (60, 90, 1, 30)]
+    for thread in threads:
+        thread.start()
+    eventually(lambda: len(turns.waiting) == len(threads))
+    assert order == []
+    with standing_aside():
+        eventually(lambda: order)
+    assert order == [1, 30, 60, 90]
+    turns.give_up()
+    assert not turns.taken
+
+
+def test_a_killed_client_frees_its_slot_and_leaves_no_result(small):
+    script = (
+        "import sys, time, phonograde\n"
+        "def audio(): yield bytes(32000); time.sleep(600)\n"
+        "list(phonograde.Client(sys.argv[1]).stream(audio(), 'hello'))"
+    )
+    with subprocess.Popen([sys.executable, "-c", script, small.address]) as client:
+        try:
+            eventually(lambda: active(small) == 1)
+        finally:
+            client.send_signal(signal.SIGKILL)
+    eventually(lambda: active(small) == 0)
+    assert metric(small, "results_total{status=no_speech}") == 0
+
+
+@pytest.mark.parametrize(
+    ("message", "code"),
+    [(b"\xff\xff\xff", "INVALID_ARGUMENT"), (bytes(MAX_REQUEST_BYTES + 1), "RESOURCE_EXHAUSTED")],
+    ids=["garbage", "huge"],
+)
+def test_a_bad_message_ends_only_its_own_stream(small, expected, message, code):
+    with connect(small) as channel:
+        bystander = Stream(channel).begin()
+        opening = AssessRequest(config=CONFIG).SerializeToString()
+        assert channel.stream_stream(ASSESS)(iter([opening, message])).code().name == code
+        assert bystander.finish() == expected
+    eventually(lambda: active(small) == 0)
+
+
+def test_idle_slow_and_deaf_clients_lose_their_slots(impatient):
+    def trickle():
+        yield AssessRequest(config=CONFIG)
+        while True:
+            yield AssessRequest(audio=bytes(2))
+            time.sleep(0.1)
+
+    with connect(impatient) as channel:
+        idle, slow = Stream(channel).call, RecognizerStub(channel).Assess(trickle())
+        deaf = flood(channel, AssessConfig(text=PROMPT * 20, nbest=50, hypotheses_only=True))
+        for call in (idle, slow):
+            assert call.code() == grpc.StatusCode.INVALID_ARGUMENT
+            assert "slower than real time" in call.details()
+        eventually(lambda: metric(impatient, "stalled_streams_total{cause=reading}") == 1)
+        assert metric(impatient, "stalled_streams_total{cause=sending}") == 2
+        assert active(impatient) == 0
+        with pytest.raises(grpc.RpcError):
+            list(deaf)
+
+
+def test_a_reading_may_last_longer_than_the_idle_limit(impatient, expected):
+    with connect(impatient) as channel:
+        stream = Stream(channel)
+        for _ in MESSAGES:
+            stream.send(1)
+            time.sleep(0.1)
+        assert stream.finish() == expected
