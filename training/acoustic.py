@@ -89,7 +89,9 @@ class Trainee(nn.Module):
         return [Heard(*heard) for heard in zip(*parts, moments, strict=True)]
 
     def teacher_loss(self, teacher: Teacher, takes: list[Utterance], heard: list[Heard]) -> Tensor:
-        pairs = [(take, one) for take, one in zip(takes, heard, strict=True) if take.row["text"]]
+        pairs = [(take, one) for take, one in zip(takes, heard, strict=True) if teacher.knows(take)]
+        if not pairs:
+            return torch.zeros(1)
         wanted = [teacher.at(take, one.moments - TEACHER_LAG_SAMPLES) for take, one in pairs]
         with torch.autocast("cpu", torch.bfloat16, enabled=FAST_BFLOAT16):
             guessed = self.imitate(torch.cat([one.hidden for _, one in pairs]))
