@@ -58,8 +58,7 @@ class Head:
             heard.phones, heard.sites, heard.details, rules, self.read_context(context)
         )
         gradation, accuracy = whole.tolist()
-        scores, logits, *rest = phones.T.tolist()
-        stress = rest[0] if rest else logits
+        scores, logits, stress = phones.T.tolist()
         return Opinion(
             heard, gradation, accuracy, scores, logits, stress, gaps.tolist(), sums.tobytes()
         )

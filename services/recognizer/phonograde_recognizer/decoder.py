@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Container
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 import numpy as np
 
@@ -18,6 +19,7 @@ MARGIN_FRAMES = 6  # a word's frames reach this far into the silence round it
 WINDOW_FRAMES = 750  # how far back a word can still be moved
 RECENT_WORDS = 12
 PRIOR_RIGHT, PRIOR_PHONES = 3.4, 4  # what is assumed of a reader before the first word
+TRACKED_PHONES = 30  # a reader is lost once under half of this many recent phones fit the prompt
 EXTRA_GAP_FRAMES = 15  # a longer pause ends an extra
 EXTRA_MIN_PHONES = 2
 LAG_SECONDS = 0.06  # from the middle of a phone to the frame on which the model names it
@@ -52,6 +54,7 @@ class Decoder:
         self.follower = Follower(script.graph)
         self.path: list[Attempt] = []
         self.onsets: list[int] = []  # the frames on which a phone clearly began
+        self.followed = 0  # how many of those there were when the reader was last on track
         self.window: Frames | None = None
 
     def seconds(self, frame: float) -> float:
@@ -74,11 +77,12 @@ class Decoder:
         onsets: Floats = now * np.maximum(1 - before, 0)
         onsets[:, 0] = 0
         self.onsets += (self.follower.frame + np.flatnonzero(onsets.sum(1) > 0.5)).tolist()
-        read = bisect_right(self.onsets, self.path[-1].span.end) if self.path else 0
+        if self._on_track():
+            self.followed = len(self.onsets)
         recent = self.path[-RECENT_WORDS:]
         right = PRIOR_RIGHT + sum(attempt.right for attempt in recent)
         phones = PRIOR_PHONES + sum(attempt.phones for attempt in recent)
-        self.follower.advance(onsets, len(self.onsets) - read, right / phones)
+        self.follower.advance(onsets, len(self.onsets) - self.followed, right / phones)
         return self._update(ended=False)
 
     def finish(self) -> Change:
@@ -108,6 +112,13 @@ class Decoder:
             for run in np.split(frames, np.flatnonzero(breaks) + 1)
             if len(run) >= EXTRA_MIN_PHONES or repeated.intersection(run.tolist())
         ]
+
+    def _on_track(self) -> bool:
+        if len(self.onsets) < TRACKED_PHONES:
+            return True
+        since = self.onsets[-TRACKED_PHONES]
+        recent = takewhile(lambda attempt: attempt.span.end >= since, reversed(self.path))
+        return sum(attempt.right for attempt in recent) >= TRACKED_PHONES / 2
 
     def _update(self, ended: bool) -> Change:
         """Makes the path agree with the follower's best token, as far back as the window goes."""

@@ -30,9 +30,8 @@ FARTHEST_JUMP = 1e-5  # the steps of one jump cost no more than this
 BEAM = 1e-40
 
 TOKENS_BEHIND, TOKENS_AHEAD = 40, 80
-LOST_AFTER_PHONES = 40  # of extras in a row, after which the whole prompt is searched...
-LOST_UNTIL_PHONES = 120  # ...for this long in every `LOST_CYCLE_PHONES`
-LOST_CYCLE_PHONES = 400
+# While the reader is lost, the whole prompt is searched for this many phones in every so many.
+SEARCH_PHONES, SEARCH_CYCLE_PHONES = 80, 400
 
 NO_LINK = -1
 PREVIOUS, CHAIN, START, END = range(4)  # the columns of a link
@@ -194,12 +193,11 @@ class Follower:
         self.count = len(graph.token_nodes) - 1
         self.band: Ints = np.array([0, min(self.count, TOKENS_AHEAD)], np.int32)
 
-    def advance(self, onsets: Floats, extra_phones: int, right_share: float) -> None:
-        """`extra_phones` were heard since the last word, and `right_share` is of recent words."""
+    def advance(self, onsets: Floats, lost_phones: int, right_share: float) -> None:
+        """`lost_phones` were heard since the reader was lost. `right_share` is of recent words."""
         self.trust = 0.1 ** (max(FLUENT_SHARE - right_share, 0) / SHARE_STEP)
         if self.count > TOKENS_BEHIND:
-            lost = LOST_AFTER_PHONES <= extra_phones % LOST_CYCLE_PHONES < LOST_UNTIL_PHONES
-            self._move_band(lost)
+            self._move_band(lost=0 < lost_phones % SEARCH_CYCLE_PHONES < SEARCH_PHONES)
         first, last = self.graph.token_nodes[self.band]
         room = len(onsets) * (last + 1 - first)
         if self.used + room > len(self.links):

@@ -19,7 +19,7 @@ from phonograde_recognizer.sites import CLOSED, Sites, WordNetworks
 DEFAULT_NBEST, MAX_NBEST = 5, 50
 UNUSUAL_VARIANT = 0.7  # the weight of each pronunciation but the first
 RIVAL_SHARE = 0.02  # a pronunciation this likely, beside the best, adds to the N-best
-SPARE_PATHS = 2  # different paths may say the same phones
+SPARE_PATHS = 1  # a path may overtake others late in the word
 
 Path = tuple[float, Sites, list[int]]
 
@@ -52,7 +52,7 @@ def _paths(
 
 
 def _nbest(paths: Sequence[Path], count: int) -> list[Hypothesis]:
-    """Paths that say the same phones are one hypothesis, with the rules of the likeliest."""
+    """Pronunciations that come to the same phones are one hypothesis, with the rules of the likeliest."""
     merged: dict[tuple[str, ...], tuple[float, list[str], list[str]]] = {}
     for score, sites, path in sorted(paths, key=lambda path: -path[0]):
         phones, rules = sites.spell(path)

@@ -12,6 +12,7 @@ from phonograde_recognizer.features import Floats
 from phonograde_recognizer.sites import SOUNDS
 
 Table = NDArray[np.float64]
+Ids = NDArray[np.int64]
 TINY = 1e-300
 
 
@@ -78,20 +79,39 @@ def _extend(ends: Table, last: int, phone: int, weight: float, frames: Floats, o
 
 
 @njit(cache=True, nogil=True)
+def _best_distinct(spellings: Ids, scores: Table, ends: Table, width: int) -> Ids:
+    """Adds each path to the likeliest that has said the same phones, and picks the best of those."""
+    kept, count = np.empty(width, np.int64), 0
+    for n in np.argsort(-scores, kind="mergesort"):
+        for twin in kept[:count]:
+            if spellings[twin] == spellings[n]:
+                scores[twin] += scores[n]
+                ends[twin] += ends[n]
+                break
+        else:
+            if count < width:
+                kept[count] = n
+                count += 1
+    return kept[np.argsort(-scores[kept[:count]], kind="mergesort")]
+
+
+@njit(cache=True, nogil=True)
 def _best_paths(
     weights: Floats, pairs: Table, frames: Floats, futures: Table, posteriors: Table, width: int
-) -> tuple[NDArray[np.int64], Table]:
+) -> tuple[Ids, Table]:
     """A beam search whose guide, `futures`, is exact but for the arcs that say two phones."""
     rows = len(frames) + 1
     paths, lasts = np.zeros((1, len(weights)), np.int64), np.zeros(1, np.int64)
     ends, scores, middle = np.zeros((1, rows)), np.ones(1), np.empty(rows)
     ends[0, 0] = 1
+    spelled = np.zeros(1, np.int64)  # a hash of each path's phones
     for site in range(len(weights)):
         likeliest = np.argsort(-posteriors[site], kind="mergesort")[:width]
         arcs = [(sound, float(weights[site, sound])) for sound in likeliest]
         arcs += [(int(pair[1]), pair[2]) for pair in pairs if pair[0] == site]
         count = len(paths) * len(arcs)
         grown, newest, scores = np.empty((count, rows)), np.empty(count, np.int64), np.zeros(count)
+        spellings = spelled.repeat(len(arcs))
         for n in range(count):
             parent, (sound, weight) = n // len(arcs), arcs[n % len(arcs)]
             second, first = divmod(sound, SOUNDS)
@@ -103,16 +123,15 @@ def _best_paths(
             else:
                 for t in range(rows):
                     grown[n, t] = ends[parent, t] * weight
+            for phone in (first, second):
+                if phone:
+                    spellings[n] = spellings[n] * (SOUNDS + 1) + phone
             newest[n] = second or first or lasts[parent]
             for t in range(rows):
                 scores[n] += grown[n, t] * futures[site, t, newest[n]]
-        kept = np.argsort(-scores, kind="mergesort")[:width]
-        paths, ends, lasts, scores = (
-            paths[kept // len(arcs)],
-            grown[kept],
-            newest[kept],
-            scores[kept],
-        )
+        kept = _best_distinct(spellings, scores, grown, width)
+        paths, ends, lasts = paths[kept // len(arcs)], grown[kept], newest[kept]
+        spelled, scores = spellings[kept], scores[kept]
         for n in range(len(kept)):
             paths[n, site] = arcs[kept[n] % len(arcs)][0]
     return paths, scores
@@ -121,12 +140,12 @@ def _best_paths(
 @njit(cache=True, nogil=True)
 def search(
     weights: Floats, pairs: Table, frames: Floats, width: int
-) -> tuple[NDArray[np.int64], Table, Table, Table]:
+) -> tuple[Ids, Table, Table, Table]:
     """Decodes one word's frames.
 
-    Returns the `width` best paths, a sound for each site, best first; their likelihoods; the
-    posterior of every sound at every site; and for each site, if it has a phone, the probability
-    that this ends on each frame.
+    Returns the `width` best paths that say different phones, a sound for each site, best first;
+    the likelihoods of those phones; the posterior of every sound at every site; and for each site,
+    if it has a phone, the probability that this ends on each frame.
     """
     passed, said = forward(weights, frames)
     futures = _futures(weights, frames)
