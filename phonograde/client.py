@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Self
 import grpc
 
 from phonograde.audio import AudioSource, in_messages, read_audio
-from phonograde.calls import Prompt, as_config, call_metadata, file_config
+from phonograde.calls import Prompt, as_config, call_metadata, file_config, importing_services
 from phonograde.replay import PAUSE_SECONDS, RETRY_SECONDS, Replay
 from phonograde_common.rpc import Access, calling, open_channel
 from phonograde_protos.v1.assessment_pb2 import Result
@@ -36,7 +36,8 @@ class Client:
         A stream that loses its recognizer looks for another for `retry_seconds`.
         """
         if server is None:
-            from phonograde.local import local_recognizer  # needs pynini, which clients may lack
+            with importing_services():
+                from phonograde.local import local_recognizer
 
             server = local_recognizer()
         self.server, self.retry_seconds = server, retry_seconds
@@ -74,6 +75,8 @@ class Client:
                             yield response
                     return
                 except grpc.RpcError as error:
+                    if source.failure:
+                        raise source.failure from None
                     if not replay.worth_retrying(error.code()):
                         raise
                 finally:

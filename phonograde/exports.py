@@ -67,5 +67,5 @@ def _row(name: object, result: Result) -> list[object]:
         ", ".join(f"{word.text} ({word.grade})" for word in words if word.grade > 1),
         ", ".join(word.text for word in words if word.reading != READING_READ),
         " | ".join(remark.message for remark in result.feedback),
-        result.message,
+        result.message.strip(),
     ]

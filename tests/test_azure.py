@@ -1,16 +1,17 @@
 """Azure's short-audio call, made as its clients make it."""
 
-import base64
-import json
+import io
+import struct
 
+import av
 import pytest
 
 from phonograde.gateway.azure_result import Parameters, azure_result
 from phonograde_protos.v1.assessment_pb2 import READING_READ, STATUS_OK, Result
+from tests.operations import MESSAGES
 from tests.speech import PROMPT, SAMPLE, WIND
-from tests.test_gateway import MESSAGES, Gateway, wav
+from tests.web import AZURE_PATH, Gateway, azure, wav
 
-PATH = "/speech/recognition/conversation/cognitiveservices/v1"
 FULL = {"GradingSystem": "HundredMark", "Dimension": "Comprehensive"}
 
 
@@ -18,23 +19,6 @@ FULL = {"GradingSystem": "HundredMark", "Dimension": "Comprehensive"}
 def gateway():
     with Gateway() as server:
         yield server
-
-
-def azure(gateway, audio=None, headers=None, language="en-US", **parameters):
-    header = base64.b64encode(json.dumps({"ReferenceText": PROMPT} | parameters).encode())
-    usual = {
-        "Accept": "application/json;text/xml",
-        "Content-Type": "audio/wav; codecs=audio/pcm; samplerate=16000",
-        "Expect": "100-continue",
-        "Pronunciation-Assessment": header,
-    }
-    return gateway.call(
-        "POST",
-        PATH,
-        params={"language": language, "format": "detailed"},
-        headers=usual | (headers or {}),
-        content=audio or SAMPLE.read_bytes(),
-    )
 
 
 def best(gateway, **parameters):
@@ -105,7 +89,21 @@ def test_extra_speech_is_an_insertion_in_its_place():
 
 
 def test_a_chunked_wav_whose_header_has_no_length(gateway):
-    assert azure(gateway, iter([wav(b""), *MESSAGES])).json() == azure(gateway).json()
+    """Microsoft's streaming samples send such a header, with a wrong size for the file too."""
+    form = 18, 1, 1, 16_000, 32_000, 2, 16, 0
+    header = struct.pack("<4sI8sIHHIIHHH4sI", b"RIFF", 32_846, b"WAVEfmt ", *form, b"data", 0)
+    assert azure(gateway, iter([header, *MESSAGES])).json() == azure(gateway).json()
+
+
+def test_ogg_opus_at_the_path_under_a_resource_name(gateway):
+    file = io.BytesIO()
+    with av.open(SAMPLE) as source, av.open(file, "w", "ogg") as ogg:
+        track = ogg.add_stream("libopus", 16_000, layout="mono")
+        for frame in (*source.decode(audio=0), None):
+            ogg.mux(track.encode(frame))
+    headers = {"Content-Type": "audio/ogg; codecs=opus"}
+    top = best(gateway, audio=file.getvalue(), headers=headers, path=f"/stt{AZURE_PATH}")
+    assert top["Lexical"] == best(gateway)["Lexical"]
 
 
 def test_ungradable_takes_have_a_status_and_no_scores(gateway):

@@ -1,86 +1,21 @@
 """REST and WebSocket, against `phonograde serve`."""
 
-import io
 import json
-import os
 import socket
-import wave
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import httpx2 as httpx
 import pytest
 from websockets.exceptions import ConnectionClosed
-from websockets.sync.client import connect
 
 from phonograde import AssessConfig, Client, RulePack, as_dict
-from phonograde.audio import in_messages, read_audio
 from phonograde.gateway import live, uploads
 from phonograde.gateway.server import MAX_FRAME_BYTES
-from tests.processes import Service, free_port, run
+from tests.operations import MESSAGES
+from tests.processes import run
 from tests.speech import PROMPT, SAMPLE
-
-OPENING = json.dumps({"config": {"text": PROMPT}})
-END = json.dumps({"end": True})
-KEY = "first-key-0123456789abcdef"
-
-
-class Gateway(Service):
-    """A server with an HTTP port."""
-
-    def __init__(self, *args, keys=None, **options):
-        self.http_port = free_port()
-        self.url = f"http://127.0.0.1:{self.http_port}"
-        env = os.environ | ({"PHONOGRADE_API_KEYS": keys} if keys else {})
-        super().__init__("--http-port", self.http_port, "--workers", 1, *args, env=env, **options)
-        if "gateway" in args:
-            self.port = self.http_port
-
-    def call(self, method, path, **options):
-        return httpx.request(method, self.url + path, timeout=60, trust_env=False, **options)
-
-    def assess(self, audio=None, headers=None, **fields):
-        files = {"audio": SAMPLE.read_bytes() if audio is None else audio}
-        data = {"text": PROMPT} | fields
-        return self.call("POST", "/v1/assess", files=files, data=data, headers=headers)
-
-    def token(self, key=KEY, **params):
-        return self.call("POST", "/v1/token", headers=bearer(key), params=params).json()["token"]
-
-    def connect(self, **options):
-        url = f"ws://127.0.0.1:{self.http_port}/v1/stream"
-        return connect(url, proxy=None, max_queue=None, **options)
-
-    def stream(self, *frames, **options):
-        with self.connect(**options) as stream:
-            return finish(stream, *frames)
-
-
-def bearer(secret):
-    return {"Authorization": f"Bearer {secret}"}
-
-
-def finish(stream, *frames):
-    """Sends the frames, and returns the events and the close code."""
-    events = []
-    with suppress(ConnectionClosed):
-        for frame in frames:
-            stream.send(frame)
-    with suppress(ConnectionClosed):
-        while True:
-            events.append(json.loads(stream.recv(60)))
-    return events, stream.close_code
-
-
-def wav(pcm, rate=16_000, width=2):
-    file = io.BytesIO()
-    with wave.open(file, "wb") as writer:
-        writer.setparams((1, width, rate, 0, "NONE", ""))
-        writer.writeframes(pcm)
-    return file.getvalue()
-
-
-MESSAGES = list(in_messages(read_audio(SAMPLE)))
+from tests.web import END, OPENING, Gateway, finish, wav
 
 
 @pytest.fixture(scope="module")

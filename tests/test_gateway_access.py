@@ -7,10 +7,10 @@ import time
 import jwt
 import pytest
 
+from tests.operations import MESSAGES
 from tests.processes import free_port, run
 from tests.speech import PROMPT, SAMPLE
-from tests.test_azure import azure
-from tests.test_gateway import END, KEY, MESSAGES, OPENING, Gateway, bearer, finish
+from tests.web import END, KEY, OPENING, Gateway, azure, bearer, finish
 
 OLD_KEY = "second-key-0123456789abcdef"
 SITE = "https://app.example"

@@ -1,39 +1,17 @@
 """The tutor page in Chromium, with a WAV file as the microphone."""
 
-import shutil
 import threading
-from contextlib import contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from phonograde_common.prompts import parse_prompt
 from tests.speech import PROMPT, ROOT, SAMPLE
-from tests.test_gateway import KEY, MESSAGES, Gateway, wav
+from tests.web import KEY, Gateway, bearer, button, chromium, wav
 
 expect.set_options(timeout=60_000)
-
-
-@contextmanager
-def chromium():
-    """Its microphone says the sample once each time it is opened, and is then silent."""
-    program = shutil.which("chromium")
-    assert program, "these tests need chromium on PATH"
-    with TemporaryDirectory() as folder, sync_playwright() as playwright:
-        speech = Path(folder, "speech.wav")
-        speech.write_bytes(wav(bytes(32_000) + b"".join(MESSAGES) + bytes(32_000)))
-        flags = [
-            "--use-fake-device-for-media-stream",
-            f"--use-file-for-fake-audio-capture={speech}%noloop",
-            "--audio-buffer-size=8192",  # a busy machine would otherwise drop samples
-            "--disable-gpu",
-            "--disable-quic",
-        ]
-        yield playwright.chromium.launch(executable_path=program, args=flags)
 
 
 @pytest.fixture(scope="module")
@@ -72,10 +50,6 @@ def page(browser, gateway, site):
     assert all(url.startswith((gateway.url, site, "data:")) for url in urls)
 
 
-def button(page, name):
-    return page.get_by_role("button", name=name).first
-
-
 def type_prompt(page, text):
     button(page, "Your own text").click()
     page.get_by_label("Your own text").fill(text)
@@ -110,7 +84,7 @@ def test_from_the_click_to_the_graded_words(page):
 
 
 def test_a_word_opens_and_replays_by_keyboard_on_a_phone(page, gateway):
-    words = gateway.assess(headers={"Authorization": f"Bearer {KEY}"}).json()["words"]
+    words = gateway.assess(headers=bearer(KEY)).json()["words"]
     page.set_viewport_size({"width": 360, "height": 740})
     page.evaluate("""() => {
         const start = AudioBufferSourceNode.prototype.start;

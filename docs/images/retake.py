@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from tests.test_gateway import Gateway
-from tests.test_tutor import button, chromium
+from tests.web import Gateway, button, chromium
 
 with Gateway() as gateway, chromium() as browser:
     page = browser.new_page(

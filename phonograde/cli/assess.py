@@ -4,11 +4,10 @@ import argparse
 import signal
 import sys
 from collections.abc import Iterator
+from io import TextIOWrapper
 from pathlib import Path
 
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
-
+from phonograde.calls import importing_services
 from phonograde.cli import display
 from phonograde.cli.options import (
     add_pack_options,
@@ -88,6 +87,8 @@ def run(args: argparse.Namespace) -> None:
         raise InputError("--text, --events and --textgrid are for one recording, not a manifest")
     if not args.manifest and args.text is None and not args.unscripted:
         raise InputError("give the prompt with --text, or use --unscripted")
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # Windows' code pages have no IPA
     check_outputs([args.textgrid, args.csv], [args.audio, args.manifest, args.rules])
     config = AssessConfig(
         text=args.text,
@@ -122,7 +123,8 @@ def _client(args: argparse.Namespace) -> Client:
         return Client(args.server, _access(args))
     if args.api_key_file or args.tls or args.ca_file:
         raise InputError("--api-key-file, --tls and --ca-file go with --server")
-    from phonograde.local import local_recognizer, read_graders  # clients may lack pynini
+    with importing_services():
+        from phonograde.local import local_recognizer, read_graders
 
     graders = read_graders([Path(args.grader)] if args.grader.endswith(".json") else [])
     return Client(local_recognizer(graders, args.vosk_model, args.jobs))
@@ -162,18 +164,12 @@ def _listen(client: Client, config: AssessConfig) -> Iterator[AssessResponse]:
 def _run_manifest(client: Client, config: AssessConfig, args: argparse.Namespace) -> Results:
     rows = read_manifest(args.manifest)
     results: Results = []
-    errors = Console(stderr=True)
-    columns = *Progress.get_default_columns(), MofNCompleteColumn()
-    with Progress(
-        *columns, console=errors, redirect_stdout=sys.stdout.isatty(), refresh_per_second=2
-    ) as progress:
-        task = progress.add_task("Assessing", total=len(rows), visible=False)
-        for row, result in zip(rows, assess_rows(client, rows, config, args.jobs), strict=True):
-            if args.json:
-                print_json({"id": row.id} | as_dict(result))
-            else:
-                display.show_line(row.id, result)
-            if args.csv:
-                results.append((row.id, result))
-            progress.update(task, advance=1, visible=True)
+    graded = assess_rows(client, rows, config, args.jobs)
+    for row, result in zip(display.with_progress(rows), graded, strict=True):
+        if args.json:
+            print_json({"id": row.id} | as_dict(result))
+        else:
+            display.show_line(row.id, result)
+        if args.csv:
+            results.append((row.id, result))
     return results

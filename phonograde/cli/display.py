@@ -1,14 +1,16 @@
 """Results for people to read. A grade always shows as a number too, never by colour alone."""
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from rich.console import Console
 from rich.live import Live
 from rich.padding import Padding
+from rich.progress import Progress
 from rich.table import Table
 from rich.text import Text
 
+from phonograde.manifest import Row
 from phonograde.results import SCORES, status_name
 from phonograde_common.phones import ipa
 from phonograde_protos.v1.assessment_pb2 import STATUS_OK, Result, Word
@@ -23,6 +25,7 @@ GRADES = {
 }
 
 console = Console(markup=False, highlight=False, emoji=False)
+errors = Console(stderr=True, markup=False, highlight=False, emoji=False)
 
 
 def coloured(word: Word) -> Text:
@@ -43,7 +46,6 @@ def _refusal(result: Result) -> Text:
 
 def follow(responses: Iterable[AssessResponse], prompt: str) -> Iterator[AssessResponse]:
     """Passes responses on, and shows the words on standard error as they are graded."""
-    errors = Console(stderr=True, markup=False, highlight=False, emoji=False)
     errors.print("Listening. Press Ctrl-C to stop.", style="bold")
     words: dict[int, Word] = {}
     with Live(
@@ -56,6 +58,13 @@ def follow(responses: Iterable[AssessResponse], prompt: str) -> Iterator[AssessR
                 rest = Text(prompt[said[-1].text_end :], "dim")
                 live.update(Text(" ").join(map(coloured, said)) + rest, refresh=True)
             yield response
+
+
+def with_progress(rows: Sequence[Row]) -> Iterator[Row]:
+    """A bar on standard error, unless the results themselves scroll by in the terminal."""
+    hidden = sys.stdout.isatty() or not errors.is_terminal
+    with Progress(console=errors, redirect_stdout=False, transient=True, disable=hidden) as bar:
+        yield from bar.track(rows, description="Assessing")
 
 
 def show_line(name: object, result: Result) -> None:

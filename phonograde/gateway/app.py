@@ -27,6 +27,7 @@ APIS = {
     rest.ASSESS_PATH: "assess",
     rest.TOKEN_PATH: "token",
     azure.ASSESS_PATH: "azure",
+    azure.RESOURCE_PATH: "azure",
     azure.TOKEN_PATH: "token",
 }
 DESCRIPTION = f"""Grades English pronunciation against a prompt.

@@ -20,6 +20,7 @@ from phonograde_protos.v1.ern_compiler_pb2 import RulePack
 from phonograde_protos.v1.recognizer_pb2 import AssessConfig
 
 ASSESS_PATH = "/speech/recognition/conversation/cognitiveservices/v1"
+RESOURCE_PATH = f"/stt{ASSESS_PATH}"  # as it is under a resource's own host name
 TOKEN_PATH = "/sts/v1.0/issueToken"
 WIDE_NBEST = 50  # each phoneme's alternatives are read off the word's
 AUDIO = {"schema": {"type": "string", "format": "binary"}}
@@ -28,6 +29,7 @@ key_header = APIKeyHeader(name="Ocp-Apim-Subscription-Key", auto_error=False)
 router = APIRouter(tags=["Azure"], dependencies=[Security(key_header)], responses=REFUSALS)
 
 
+@router.post(RESOURCE_PATH, include_in_schema=False)
 @router.post(
     ASSESS_PATH,
     summary="Grade a recording, and answer in Azure's form",

@@ -17,6 +17,7 @@ from phonograde.gateway.guard import credential
 from phonograde.gateway.problems import problem
 from phonograde.results import as_dict
 from phonograde_common.errors import InputError, PhonogradeError
+from phonograde_common.logs import request_id
 from phonograde_protos.v1.recognizer_pb2 import AssessConfig
 
 STREAM_PATH = "/v1/stream"
@@ -73,8 +74,7 @@ async def _open(socket: WebSocket) -> AssessConfig:
 
 
 async def _relay(socket: WebSocket, config: AssessConfig) -> None:
-    state = socket.state
-    responses = state.client.stream(_audio(socket), config, request_id=state.request_id)
+    responses = socket.state.client.stream(_audio(socket), config, request_id=request_id.get())
     async with aclosing(responses):
         async for response in responses:
             large = response.ByteSize() > LARGE_BYTES

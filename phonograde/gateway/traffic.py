@@ -2,14 +2,15 @@
 
 import asyncio
 import logging
-import re
 import time
-import uuid
 from collections.abc import Mapping
 
 from prometheus_client import Counter, Gauge, Histogram
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from phonograde_common.logs import request_id, usable_id
+from phonograde_common.rpc import REQUEST_ID
 
 REQUESTS = Counter(
     "phonograde_gateway_requests", "Calls, by HTTP status or WebSocket close code", ["api", "code"]
@@ -23,7 +24,6 @@ DURATION = Histogram(
     ["api"],
     buckets=(0.01, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300),
 )
-REQUEST_ID = re.compile(r"[\w.-]{1,64}", re.ASCII)
 GONE = 499  # the client left before an answer
 
 log = logging.getLogger("phonograde.gateway")
@@ -44,9 +44,8 @@ class Traffic:
         api = self.apis.get(scope.get("path", ""))
         if not api:
             return await self.app(scope, receive, send)
-        given = Headers(scope=scope).get("x-request-id", "")
-        request_id = given if REQUEST_ID.fullmatch(given) else uuid.uuid4().hex
-        scope["state"]["request_id"] = request_id
+        call_id = usable_id(Headers(scope=scope).get(REQUEST_ID, ""))
+        request_id.set(call_id)
         code = GONE
 
         async def noting(message: Message) -> None:
@@ -54,7 +53,7 @@ class Traffic:
             if message["type"] in ("http.response.start", "websocket.accept"):
                 message.setdefault("headers", [])
                 MutableHeaders(scope=message).update(
-                    {"X-Request-Id": request_id, "Cache-Control": "no-store"}
+                    {REQUEST_ID: call_id, "Cache-Control": "no-store"}
                 )
             code = int(message.get("status") or message.get("code") or code)
             await send(message)
@@ -69,5 +68,5 @@ class Traffic:
             seconds = time.perf_counter() - started
             REQUESTS.labels(api, code).inc()
             DURATION.labels(api).observe(seconds)
-            fields = {"request_id": request_id, "api": api, "code": code}
-            log.info("call", extra={"fields": fields | {"seconds": round(seconds, 3)}})
+            fields = {"api": api, "code": code, "seconds": round(seconds, 3)}
+            log.info("call", extra={"fields": fields})

@@ -16,6 +16,7 @@ from phonograde.async_client import final_result
 from phonograde.audio import BYTES_PER_SECOND, read_audio
 from phonograde.gateway.traffic import GONE
 from phonograde_common.errors import BusyError, InputError
+from phonograde_common.logs import request_id
 from phonograde_protos.v1.assessment_pb2 import Result
 from phonograde_protos.v1.recognizer_pb2 import AssessConfig
 
@@ -88,8 +89,8 @@ class Upload:
         async def whole() -> AsyncIterator[bytes]:
             yield pcm
 
-        state = self.request.state
-        return await final_result(state.client.stream(whole(), config, request_id=state.request_id))
+        client = self.request.state.client
+        return await final_result(client.stream(whole(), config, request_id=request_id.get()))
 
     def _hold(self, size: int) -> None:
         self.held += size
