@@ -5,7 +5,13 @@ import json
 from pathlib import Path
 
 from phonograde.tools.output import file_errors, write_file, write_table
-from phonograde.tools.speechocean import SPLITS, convert_split, rating_rows, read_scores
+from phonograde.tools.speechocean import (
+    RATING_COLUMNS,
+    SPLITS,
+    convert_split,
+    rating_rows,
+    read_scores,
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,5 +29,5 @@ def run(args: argparse.Namespace) -> None:
     for name, rows in splits.items():
         manifest, ratings = args.output / f"{name}.jsonl", args.output / f"{name}-ratings.csv"
         write_file(manifest, "".join(json.dumps(row) + "\n" for row in rows))
-        write_table(ratings, ("rater", "utterance", "position", "word", "grade"), rating_rows(rows))
+        write_table(ratings, RATING_COLUMNS, rating_rows(rows))
         print(f"{len(rows):,} utterances: {manifest}, {ratings}")

@@ -8,6 +8,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+from phonograde.results import status_name
 from phonograde.tools.corpus import Utterance, WrittenWord
 from phonograde.tools.output import file_errors, note, progress
 from phonograde_common.errors import InputError
@@ -106,7 +107,7 @@ def gather(utterances: Sequence[Utterance], results: Iterable[Result]) -> Assess
     statuses: Counter[str] = Counter()
     versions, first_refusal = None, ""
     for utterance, result in zip(utterances, results, strict=True):
-        statuses[Status.Name(result.status).removeprefix("STATUS_").lower()] += 1
+        statuses[status_name(result)] += 1
         if result.status != STATUS_OK:
             first_refusal = first_refusal or f"{utterance.id[:40]!r}: {result.message}"
             continue

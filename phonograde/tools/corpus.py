@@ -12,6 +12,7 @@ from phonograde.manifest import Row, read_manifest
 from phonograde.tools.marks import Marks, grade_of_accuracy
 from phonograde.tools.mentions import Mention, spelling
 from phonograde.tools.output import note, progress
+from phonograde.tools.tables import folded
 from phonograde.tools.transcriptions import Transcription
 from phonograde_common.errors import InputError
 
@@ -98,7 +99,7 @@ def _read_marks(words: list[WrittenWord], entries: Any, where: str) -> None:
 
 def _loose(name: str) -> str:
     """An id as it may come back from a spreadsheet, which drops leading zeros."""
-    return name.casefold().lstrip("0")
+    return folded(name).lstrip("0")
 
 
 def place(

@@ -28,10 +28,10 @@ NO_RULES = RulePack(text="")
 LEAST_RIGHT_SHARE = 0.4  # a take with fewer of its phones right may not be of its prompt at all
 
 
-def hear(utterance: Utterance) -> list[Frames]:
-    """The acoustic model's frames, chunk by chunk."""
+def hear(audio: Iterable[bytes]) -> list[Frames]:
+    """The acoustic model's frames for 16 kHz, 16-bit PCM, chunk by chunk."""
     pcm, listener = Pcm(AssessConfig()), Listener()
-    chunks = (chunk for piece in read_audio(utterance.row.audio) for chunk in pcm.feed(piece))
+    chunks = (chunk for piece in audio for chunk in pcm.feed(piece))
     return [*map(listener.hear, chunks), *map(listener.hear, pcm.close())]
 
 
@@ -84,7 +84,7 @@ def observe_all(utterances: Sequence[Utterance]) -> Iterator[Observation]:
     scripts, problems = Scripts(Compiler()), []
     for utterance in progress(utterances, "Listening"):
         try:
-            yield from observe(utterance, hear(utterance), scripts)
+            yield from observe(utterance, hear(read_audio(utterance.row.audio)), scripts)
         except InputError as error:
             problems.append(f"{utterance.id[:40]!r}: {error}")
     if len(problems) == len(utterances):

@@ -3,8 +3,9 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import lru_cache
 
-from phonograde.tools.tables import Record
+from phonograde.tools.tables import Record, folded
 from phonograde_common.prompts import MAX_PROMPT_CHARACTERS
 
 
@@ -20,9 +21,10 @@ class Mention:
     where: str = field(compare=False)
 
 
+@lru_cache(maxsize=1 << 16)
 def spelling(text: str) -> str:
     """A word less its case, its punctuation and any pronunciation in braces."""
-    return re.sub(r"\{.*|[\W_]", "", text).casefold() or text
+    return re.sub(r"\{.*|[\W_]", "", folded(text)) or text
 
 
 class Mentions:

@@ -7,7 +7,7 @@ from pathlib import Path
 from phonograde.tools.agreement import GRADE_COUNT
 from phonograde.tools.corpus import Utterance
 from phonograde.tools.mentions import Mention, Mentions, spelling
-from phonograde.tools.tables import read_table
+from phonograde.tools.tables import folded, read_table
 from phonograde_common.errors import InputError
 
 COLUMNS = ("rater", "utterance", "word", "grade")
@@ -17,12 +17,12 @@ Ratings = dict[Mention, dict[str, int]]  # each word's grades, by rater
 
 
 def read_ratings(path: Path) -> Ratings:
-    """Raters' names that differ only in case are one rater. A row with no grade is passed over."""
+    """Names that differ only in case or spacing are one rater. Ungraded rows are passed over."""
     ratings: defaultdict[Mention, dict[str, int]] = defaultdict(dict)
     mentions, names = Mentions(), dict[str, str]()
     for record in read_table(path, COLUMNS, ["position"]):
         rater = record.need("rater")
-        rater = names.setdefault(rater.casefold(), rater)
+        rater = names.setdefault(folded(rater), rater)
         mention = mentions.read(record, rater)
         grades = ratings[mention]
         if record.get("grade").casefold() not in NOT_RATED:

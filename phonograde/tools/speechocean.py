@@ -15,6 +15,7 @@ from phonograde_common.errors import InputError
 SPLITS = ("train", "test")
 SCORES = "resource/scores-detail.json"
 SENTENCE_FIELDS = ("accuracy", "completeness", "fluency", "prosodic", "total")
+RATING_COLUMNS = ("rater", "utterance", "position", "word", "grade")
 MARKED_PHONE = re.compile(r"([({\[]?) *([^\s(){}\[\]]+)")
 MARKS = {"": 2, "{": 1, "(": 0}
 INSERTED = "["
@@ -97,7 +98,7 @@ def convert_split(
 
 
 def rating_rows(rows: list[dict[str, Any]]) -> list[tuple[str, str, int, str, int]]:
-    """Rater, utterance, position, word and grade."""
+    """In the order of RATING_COLUMNS."""
     return [
         (f"expert {expert}", row["id"], position, word["text"], grade_of_accuracy(accuracy))
         for row in rows

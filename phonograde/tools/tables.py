@@ -3,9 +3,12 @@
 import csv
 import io
 import json
+import math
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
@@ -45,12 +48,20 @@ class Record:
 
     def whole_number(self, column: str, low: int, high: int) -> int:
         cell = self.need(column)
-        match = re.fullmatch(r"'?\+?(\d{1,9})(?:[.,]0{1,2})?", cell)
-        if not (match and low <= int(match[1]) <= high):
+        # Not "1.000" or "1,000", which may be a thousand.
+        match = re.fullmatch(r"'?\+?(\d{1,9}([.,]\d{1,2})?([eE]\+?\d\d?)?)", cell)
+        number = float(match[1].replace(",", ".")) if match else math.nan
+        if not (number.is_integer() and low <= number <= high):
             raise self.error(
                 f"a {column} is a whole number from {low} to {high}, not {cell[:40]!r}"
             )
-        return int(match[1])
+        return int(number)
+
+
+@lru_cache(maxsize=1 << 16)
+def folded(text: str) -> str:
+    """The same for texts that differ only in case, spacing or the form of their letters."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def read_text(path: Path) -> str:
@@ -100,7 +111,7 @@ def _rows(
 
 
 def _name(cell: str) -> str:
-    return cell.strip("#\"' \t\xa0:*").casefold()
+    return folded(cell).strip("#\"' :*")
 
 
 def _header(path: Path, lines: list[str], required: Sequence[str]) -> tuple[int, str, list[str]]:

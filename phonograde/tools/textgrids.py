@@ -1,4 +1,4 @@
-"""Transcriptions from Praat TextGrids. The layouts are described in docs/rule-derivation.md."""
+"""Transcriptions from Praat TextGrids. The layouts are described in docs/tools.md."""
 
 from bisect import bisect_left
 from collections.abc import Iterator

@@ -72,6 +72,8 @@ def read_transcriptions(path: Path, placed: bool) -> list[tuple[Mention, Transcr
         found.append((mention, transcription(*phones, record.where)))
         if not phones[1]:
             blank.append(record.where)
+    if blank and len(blank) == len(found):
+        raise InputError(f"{blank[0]}: the 'transcribed' column is empty in every row")
     if blank:
         note(f"{blank[0]}: took an empty transcription for a dropped word ({len(blank):,} in all).")
     return found

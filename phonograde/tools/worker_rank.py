@@ -1,6 +1,6 @@
 """WorkerRank: a rater is reliable if reliable raters agree with them.
 
-The gradation paper names the idea and gives no formula. This one is ours: see docs/ratings.md.
+The gradation paper names the idea and gives no formula. This one is ours: see docs/tools.md.
 """
 
 from collections import Counter
