@@ -24,13 +24,18 @@ from tests.speech import PROMPT, SAMPLE
 MESSAGES = list(in_messages(read_audio(SAMPLE)))
 CONFIG = AssessConfig(text=PROMPT)
 PATIENCE = 60
+ANSWERED = {
+    "ern-compiler": "calls_total{code=OK,method=Compile}",
+    "grader": "calls_total{code=OK,method=Grade}",
+    "recognizer": "calls_total{code=OK,method=Assess}",
+}
 serials = itertools.count()
 
 
-def eventually(condition):
+def eventually(condition, what="it"):
     deadline = time.monotonic() + PATIENCE
     while not (value := condition()):
-        assert time.monotonic() < deadline, "it never happened"
+        assert time.monotonic() < deadline, f"{what} never happened"
         time.sleep(0.05)
     return value
 
@@ -102,6 +107,10 @@ class Stream:
     def finish(self):
         """Every response to the whole sample."""
         self.send()
+        return self.hang_up()
+
+    def hang_up(self):
+        """Every response to what has been sent."""
         self.requests.put(None)
         return [*self.responses, *self.call]
 
@@ -120,9 +129,9 @@ def address_of(services):
 class Cluster(ExitStack):
     """Each service in its own processes, with a worker each."""
 
-    def __init__(self, redis_url, replicas):
+    def __init__(self, redis_url, replicas, *options):
         super().__init__()
-        self.redis_url = redis_url
+        self.options = ["--workers", 1, "--redis-url", redis_url, *options]
         self.compilers, self.graders = (
             [self._launch(role) for _ in range(replicas)] for role in ("ern-compiler", "grader")
         )
@@ -138,7 +147,7 @@ class Cluster(ExitStack):
         return self
 
     def _launch(self, role, port=None):
-        options = ["--only", role, "--workers", 1, "--redis-url", self.redis_url]
+        options = ["--only", role, *self.options]
         if role == "recognizer":
             options += ["--compiler", address_of(self.compilers)]
             options += ["--grader", address_of(self.graders)]

@@ -8,11 +8,13 @@ import grpc
 import pytest
 import redis
 
+from phonograde.audio import read_audio
 from phonograde.load.learners import Crowd, Take
 from phonograde_common.rpc import Access, open_channel
 from phonograde_protos.v1.ern_compiler_pb2 import CompileRequest
 from phonograde_protos.v1.ern_compiler_pb2_grpc import ErnCompilerStub
 from tests.operations import (
+    ANSWERED,
     CONFIG,
     MESSAGES,
     Cluster,
@@ -26,13 +28,7 @@ from tests.operations import (
     unseen_config,
 )
 from tests.processes import RedisServer
-from tests.speech import PROMPT, SAMPLE, clip
-
-ANSWERED = {
-    "ern-compiler": "calls_total{code=OK,method=Compile}",
-    "grader": "calls_total{code=OK,method=Grade}",
-    "recognizer": "calls_total{code=OK,method=Assess}",
-}
+from tests.speech import PROMPT, clip
 
 
 @pytest.fixture(scope="module")
@@ -139,7 +135,7 @@ def test_a_hung_grader_is_passed_over(cluster, local):
 
 def test_a_rolling_restart_under_load_fails_no_stream(cluster):
     """The crowd never retries, so the servers alone must see to this."""
-    takes = [Take.read(SAMPLE, PROMPT), Take.read(clip("word"), "sheep")]
+    takes = [Take.of(MESSAGES, PROMPT), Take.of(read_audio(clip("word")), "sheep")]
 
     def read(stop):
         crowd = Crowd(address_of(cluster.recognizers), Access(), streams=8)
@@ -175,7 +171,7 @@ def test_redis_with_corrupt_entries(cluster, store, grades_as_usual):
 
     def damage_and_grade():
         config = compiled_ahead(cluster)
-        for key in client.keys():
+        for key in client.scan_iter():
             client.setrange(key, 12, b"\xff\x00\xff")
         return grades_as_usual(config)
 

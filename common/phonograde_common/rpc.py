@@ -102,15 +102,6 @@ def open_async_channel(address: str, access: Access = OPEN) -> grpc.aio.Channel:
 
 
 @contextmanager
-def answering(context: grpc.ServicerContext) -> Iterator[None]:
-    """Ends the call with the status of any Phonograde error."""
-    try:
-        yield
-    except PhonogradeError as error:
-        context.abort(CODES.get(type(error), grpc.StatusCode.INTERNAL), str(error))
-
-
-@contextmanager
 def calling(peer: str) -> Iterator[None]:
     """Raises a failed call's status as a Phonograde error."""
     try:

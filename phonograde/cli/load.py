@@ -7,6 +7,7 @@ import random
 from functools import partial
 from pathlib import Path
 
+from phonograde.audio import read_audio
 from phonograde.cli.options import print_json, whole_number
 from phonograde.client import Client
 from phonograde.load.learners import Crowd, Take, for_seconds
@@ -47,7 +48,7 @@ def run(args: argparse.Namespace) -> None:
     with Client(args.server) as client:
         list(client.stream([], "a"))  # says why, if the server is of no use
     rows = random.Random(0).sample(rows, min(len(rows), MOST_RECORDINGS))
-    recordings = [Take.read(row.audio, row.text, args.silence) for row in rows]
+    recordings = [Take.of(read_audio(row.audio), row.text, args.silence) for row in rows]
     takes = (
         itertools.islice(itertools.cycle(recordings), args.takes)
         if args.takes

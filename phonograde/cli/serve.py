@@ -16,7 +16,9 @@ from phonograde.cli.options import whole_number
 from phonograde.files import read_file
 from phonograde.server.cores import usable_cores
 from phonograde.server.front import Drain, Front, Limits, Listening, serve_metrics
+from phonograde.server.metrics import SERVER
 from phonograde.server.settings import SERVICES, Settings
+from phonograde_common import __version__
 from phonograde_common.errors import InputError
 from phonograde_common.logs import start_logging
 from phonograde_common.rpc import Access
@@ -75,6 +77,7 @@ def run(args: argparse.Namespace) -> None:
     access = Access.from_environment()
     access.credentials()  # refuses a missing file now
     start_logging(args.log_level)
+    SERVER.info({"role": args.only or "all", "version": __version__})
     most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     if args.only == "gateway":
@@ -93,12 +96,16 @@ def run(args: argparse.Namespace) -> None:
         log_level=args.log_level,
     )
     workers = args.workers or usable_cores()
-    streams = args.max_streams or min(STREAMS_PER_WORKER * workers, STREAMS_PER_FRONT)
+    streams = args.max_streams or default_capacity(workers)
     limits = Limits(workers, streams, args.idle_seconds, args.drain_seconds)
     own_access = Access(listening.keys[0] if listening.keys else "")
     start_gateway = partial(_start_gateway, args, listening, own_access)
     front = Front(settings, listening, limits)
     asyncio.run(front.run(None if args.http_port is None else start_gateway))
+
+
+def default_capacity(workers: int) -> int:
+    return min(STREAMS_PER_WORKER * workers, STREAMS_PER_FRONT)
 
 
 def _check_roles(args: argparse.Namespace) -> None:

@@ -5,15 +5,14 @@ import itertools
 import math
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Self
 
 import grpc
 
-from phonograde.audio import BYTES_PER_SECOND, in_messages, read_audio
+from phonograde.audio import BYTES_PER_SECOND, in_messages
 from phonograde_common.rpc import Access, open_async_channel
 from phonograde_protos.v1.assessment_pb2 import Result, Status
 from phonograde_protos.v1.recognizer_pb2 import AssessConfig, AssessRequest, AssessResponse
@@ -35,9 +34,9 @@ class Take:
     times: list[float]  # when each one has been spoken
 
     @classmethod
-    def read(cls, audio: Path, text: str, silence_seconds: int = 0) -> Self:
+    def of(cls, pcm: Iterable[bytes], text: str, silence_seconds: int = 0) -> Self:
         silence = bytes(silence_seconds * BYTES_PER_SECOND)
-        pieces = list(in_messages([*read_audio(audio), silence]))
+        pieces = list(in_messages([*pcm, silence]))
         requests = [AssessRequest(config=AssessConfig(text=text))]
         requests += (AssessRequest(audio=piece) for piece in pieces)
         times = itertools.accumulate((len(p) / BYTES_PER_SECOND for p in pieces), initial=0.0)

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from prometheus_client import Counter, Gauge, Histogram, Metric
+from prometheus_client import Counter, Gauge, Histogram, Info, Metric
 
+SERVER = Info("phonograde_server", "What this server runs: one service, or all")
 CALLS = Counter("phonograde_calls", "Calls ended, by gRPC status", ["method", "code"])
 CALL_SECONDS = Histogram(
     "phonograde_call_seconds",

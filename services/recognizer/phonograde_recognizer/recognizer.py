@@ -6,7 +6,6 @@ from contextlib import nullcontext
 
 from phonograde_common.cache import Shared
 from phonograde_common.errors import InputError
-from phonograde_protos.v1.assessment_pb2 import Status
 from phonograde_protos.v1.recognizer_pb2 import AssessConfig, AssessRequest, AssessResponse
 from phonograde_recognizer import metrics
 from phonograde_recognizer.dictation import Dictation
@@ -102,10 +101,9 @@ class _Clock:
         if self.due <= ended + LIVE_LEAD_SECONDS:
             metrics.RESULT_DELAY.observe(time.monotonic() - ended)
         metrics.AUDIO.inc(self.seconds)
-        metrics.RESULTS.labels(
-            Status.Name(last.result.status).removeprefix("STATUS_").lower()
-        ).inc()
-        for word in last.result.words:
-            metrics.GRADES.labels(word.grade or "omitted").inc()
+        metrics.RESULTS[last.result.status].inc()
+        if last.result.HasField("scores"):
+            for word in last.result.words:
+                metrics.GRADES[word.grade].inc()
         if self.seconds >= 1:
             metrics.REAL_TIME_FACTOR.observe((time.thread_time() - self.cpu_seconds) / self.seconds)

@@ -22,3 +22,7 @@ def warm_up() -> None:
     follower.advance(frames.probabilities, 0, 1.0)
     follower.collect()
     final(networks, frames, 0.0, (0.0, 1.0), Options())
+
+
+if __name__ == "__main__":
+    warm_up()

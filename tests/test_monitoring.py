@@ -1,0 +1,174 @@
+"""The dashboard's queries and the alert rules, on a real Prometheus that scrapes a loaded cluster."""
+
+import json
+import math
+import os
+import re
+import signal
+from contextlib import ExitStack, suppress
+from functools import cache
+from http.client import HTTPConnection
+from urllib.parse import urlencode
+
+import grpc
+import pytest
+
+from phonograde_protos.v1.recognizer_pb2 import AssessConfig
+from tests.operations import (
+    Cluster,
+    Stream,
+    connect,
+    eventually,
+    meanwhile,
+    post_sample,
+    unseen_config,
+    workers,
+)
+from tests.processes import Process, RedisServer, Service, free_port
+from tests.speech import ROOT
+
+ALERTS = ROOT / "deploy/monitoring/alerts.yml"
+DASHBOARD = json.loads((ROOT / "deploy/monitoring/dashboard.json").read_text())
+CAPACITY = 2
+SCRAPE_SECONDS = 0.5
+
+
+class Prometheus(Process):
+    def __init__(self, folder, services):
+        targets = [f"127.0.0.1:{service.metrics_port}" for service in services]
+        interval = f"{SCRAPE_SECONDS * 1000:.0f}ms"
+        config = {
+            "global": {"scrape_interval": interval, "evaluation_interval": "1s"},
+            "rule_files": [str(ALERTS)],
+            "scrape_configs": [{"job_name": "any", "static_configs": [{"targets": targets}]}],
+        }
+        (folder / "prometheus.yml").write_text(json.dumps(config))
+        port = free_port()
+        options = f"--config.file=prometheus.yml --web.listen-address=127.0.0.1:{port}"
+        super().__init__(
+            ["prometheus", *options.split(), "--storage.tsdb.path=."], port, cwd=folder
+        )
+
+    def get(self, path, **parameters):
+        connection = HTTPConnection(self.address)
+        connection.request("GET", f"/api/v1/{path}?{urlencode(parameters)}")
+        response = connection.getresponse()
+        if response.status == 503:  # it is starting
+            return {"result": []}
+        assert response.status == 200, response.read()
+        return json.load(response)["data"]
+
+    def values(self, query):
+        found = self.get("query", query=query.replace("$__rate_interval", "5m"))["result"]
+        return [float(series["value"][1]) for series in found]
+
+    def rules(self):
+        return {r["name"]: r for group in self.get("rules")["groups"] for r in group["rules"]}
+
+    def sees(self, alert):
+        """Whether the alert's condition holds, once the few seconds here count as a busy hour.
+
+        A rule asks for some least traffic over its window, so that one stream cannot page.
+        """
+        query = self.rules()[f"Phonograde{alert}"]["query"]
+        return self.values(re.sub(r"\]\)\), [\d.]+\)", "])), 0)", query))
+
+
+@pytest.fixture(scope="module")
+def watched(tmp_path_factory):
+    with ExitStack() as stack:
+        store = stack.enter_context(RedisServer())
+        cluster = stack.enter_context(Cluster(store.url, 1, "--max-streams", CAPACITY))
+        cluster.store, cluster.http_port, [recognizer] = store, free_port(), cluster.recognizers
+        options = ["--recognizer", recognizer.address, "--http-port", cluster.http_port]
+        gateway = stack.push(Service("--only", "gateway", *options))
+        gateway.port = cluster.http_port
+        folder, services = tmp_path_factory.mktemp("prometheus"), [*cluster.services, gateway]
+        cluster.prometheus = stack.enter_context(Prometheus(folder, services))
+        gateway.__enter__()
+        cluster.channel = stack.enter_context(connect(recognizer))
+        eventually(lambda: cluster.prometheus.values("up == 1") == [1] * len(services))
+        yield cluster
+
+
+def upload(cluster):
+    return post_sample(HTTPConnection("127.0.0.1", cluster.http_port), "").status
+
+
+def test_under_load_every_query_has_an_answer_and_nobody_is_paged(watched):
+    prometheus = watched.prometheus
+
+    def learners(stop):
+        while not stop.wait(SCRAPE_SECONDS):
+            stream = Stream(watched.channel, unseen_config()).begin()
+            assert upload(watched) == 200
+            stream.finish()
+
+    queries = [query["expr"] for panel in DASHBOARD["panels"] for query in panel.get("targets", [])]
+    # Without its threshold, a rule gives the figure that it watches.
+    queries += [
+        rule["query"].removeprefix("absent").rsplit(" > ", rule["query"][-1] != ")")[0]
+        for rule in prometheus.rules().values()
+    ]
+    with meanwhile(learners) as load:
+        for query in queries:
+            eventually(lambda query=query: any(map(math.isfinite, prometheus.values(query))), query)
+    load.result()
+    for name, rule in prometheus.rules().items():
+        assert rule["health"] != "err"
+        assert rule["state"] == "inactive" or name.endswith("Slow")
+
+
+def test_every_metric_that_a_query_names_exists(watched):
+    text = ALERTS.read_text() + json.dumps(DASHBOARD).replace('\\"', '"')
+    for selector in set(re.findall(r"\bphonograde_\w+(?:\{le=.*?\})?", text)):
+        assert watched.prometheus.values(selector), selector
+
+
+def test_each_fault_meets_its_alerts_condition(watched):
+    """The faults pile up, from the mildest to the last recognizer's death."""
+    prometheus, channel = watched.prometheus, watched.channel
+    [compiler], [grader], [recognizer] = watched.compilers, watched.graders, watched.recognizers
+    seen = set()
+
+    def provoke(alerts, fault):
+        for alert in alerts.split():
+            assert not prometheus.sees(alert) or alert.endswith("Slow"), alert
+        for alert in alerts.split():
+            eventually(lambda alert=alert: (fault(), prometheus.sees(alert))[1], alert)
+            seen.add(f"Phonograde{alert}")
+
+    def stalled_grader():
+        streams = [Stream(channel) for _ in range(CAPACITY)]
+        grader.process.send_signal(signal.SIGSTOP)
+        with meanwhile(lambda stop: (stop.wait(1.8), grader.process.send_signal(signal.SIGCONT))):
+            for stream in streams:
+                stream.send(12)
+                stream.requests.put(None)
+            for stream in streams:
+                list(stream.call)
+
+    def unseen_prompt():
+        with suppress(grpc.RpcError):
+            Stream(channel, unseen_config()).finish()
+
+    held = []
+
+    def crowd():
+        held.append(Stream(channel))
+
+    provoke("NearCapacity StreamsRefused", crowd)
+    for stream in held:
+        stream.call.cancel()
+    eventually(lambda: not prometheus.sees("NearCapacity"))
+    provoke("ResultsSlow WordsSlow", stalled_grader)
+    provoke("TakesUngraded", lambda: Stream(channel, AssessConfig(text="a")).hang_up())
+    watched.store.process.kill()
+    provoke("RedisFailing", unseen_prompt)
+    assert not prometheus.sees("StreamsFailing")
+    provoke("WorkerDied", cache(lambda: os.kill(workers(compiler)[0], signal.SIGKILL)))
+    compiler.process.kill()
+    provoke("PeerFailing StreamsFailing", unseen_prompt)
+    recognizer.process.kill()
+    provoke("Down GatewayFailing", lambda: upload(watched))
+    assert seen == prometheus.rules().keys()
