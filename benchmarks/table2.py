@@ -9,6 +9,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from statistics import median
 
 import numpy as np
@@ -17,6 +18,7 @@ from benchmarks.takes import arguments, print_table
 from phonograde.tools.agreement import GRADE_COUNT
 from phonograde.tools.corpus import Utterance, read_corpus
 from phonograde.tools.derivation import derive
+from phonograde.tools.exports import words_in
 from phonograde.tools.fitting import Example, agreement_with, fit_formula, predictions
 from phonograde.tools.listening import follow, hear, observe
 from phonograde.tools.output import progress
@@ -53,8 +55,8 @@ def listen(args: argparse.Namespace) -> Iterator[Heard]:
 
 def variants_per_word(takes: Sequence[Heard], pack: RulePack) -> float:
     """The median number of paths through the closed network of a distinct word."""
-    words = sorted({word.text for take in takes for word in take.utterance.words})
-    erns = Compiler().compile(CompileRequest(rules=pack, text=" ".join(words))).erns
+    words = {key: entry for t in takes for key, entry in words_in(t.utterance.row.text).items()}
+    erns = Compiler().compile(CompileRequest(rules=pack, entries=words.values())).erns
     return median(
         sum(math.prod(1 + arcs for arcs in Counter(n.sites).values()) for n in ern.networks)
         for ern in erns
@@ -90,10 +92,12 @@ def results(
             Example(take.utterance.speaker, word.gradation or 0, row)
             for (take, word), row in zip(words, rows, strict=True)
         ]
-        formula = fit_formula([examples[n] for n in np.flatnonzero(read & ~held_out)], adapt=False)
+        formula = fit_formula(list(compress(examples, read & ~held_out)), adapt=False)
         predicted = np.where(read, predictions(formula, examples), GRADE_COUNT)
-        sides = np.flatnonzero(~held_out), np.flatnonzero(held_out)
-        figures = (agreement_with([examples[n] for n in side], predicted[side]) for side in sides)
+        sides = ~held_out, held_out
+        figures = (
+            agreement_with(list(compress(examples, side)), predicted[side]) for side in sides
+        )
         yield ["{pcc:.3f} / {kappa:.3f}".format_map(side) for side in figures]
 
 

@@ -101,11 +101,13 @@ def test_the_release_becomes_manifests_and_ratings_that_the_tools_read(tmp_path,
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("test/utt2spk", "", "utt2spk: no line for '0021'"),
+        ("test/wav.scp", "", "wav.scp: the file is empty"),
+        ("test/utt2spk", "0011 001", "utt2spk: no line for '0021'"),
         ("test/spk2age", "\n002\n", "spk2age:2: a line needs an id"),
         ("test/wav.scp", "0021 lost.wav", "the audio of '0021' is missing"),
         ("resource/scores-detail.json", "{\n", "scores-detail.json:2: not JSON"),
         ("resource/scores-detail.json", "{}", "utterance '0011'"),
+        ("resource/scores-detail.json", '{"0011": {"accuracy": [null]}}', "must be a number"),
     ],
 )
 def test_a_damaged_release_is_named_and_nothing_is_written(release, name, content, message):

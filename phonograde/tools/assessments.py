@@ -61,7 +61,8 @@ def read_results(path: Path, utterances: Sequence[Utterance]) -> list[Result]:
         lines = iter(lambda: file.readline(MAX_LINE_BYTES), "")
         for number, line in enumerate(progress(lines, "Reading results", len(wanted)), 1):
             try:
-                if line.strip() and (name := str((fields := json.loads(line))["id"])) in wanted:
+                fields = json.loads(line) if line.strip() else None
+                if fields is not None and (name := str(fields["id"]).strip()) in wanted:
                     results[name] = _result(fields)
             except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
                 problem = "not a result of `phonograde assess --manifest FILE --json`"

@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -127,6 +128,6 @@ def cross_validated(examples: Sequence[Example], adapt: bool) -> Array:
     predicted = np.zeros(len(examples))
     for fold in progress(range(folds.max() + 1), "Fitting"):
         held_out = folds == fold
-        formula = fit_formula([examples[n] for n in np.flatnonzero(~held_out)], adapt)
-        predicted[held_out] = predictions(formula, [examples[n] for n in np.flatnonzero(held_out)])
+        formula = fit_formula(list(compress(examples, ~held_out)), adapt)
+        predicted[held_out] = predictions(formula, list(compress(examples, held_out)))
     return predicted

@@ -81,7 +81,7 @@ def _numbered(
     takes: defaultdict[str, Transcribed] = defaultdict(list)
     for mention, transcription in intervals:
         takes[mention.utterance].append((mention, transcription))
-    found = {}
+    found: dict[Mention, Transcription] = {}
     for name, words in takes.items():
         if name not in prompts:
             found.update(words)

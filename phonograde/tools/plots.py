@@ -49,7 +49,7 @@ def predicted_against_human(human: Sequence[float], predicted: Sequence[float]) 
         boxprops={"facecolor": "#cfe2f3", "edgecolor": BLUE},
         medianprops={"color": ORANGE, "linewidth": 2},
     )
-    for n in bins:
+    for n in map(int, bins):
         axes.text(HUMAN_BINS[n], 4.08, f"{(nearest == n).sum():,}", ha="center", size=8, color=GREY)
     axes.set(xlim=(0.75, 4.25), ylim=(0.9, 4.25))
     return figure

@@ -1,6 +1,7 @@
 """The public speechocean762 release, as manifests and a table of ratings."""
 
 import json
+import math
 import os
 import re
 from pathlib import Path
@@ -31,6 +32,8 @@ class KaldiTable(dict[str, str]):
                 raise InputError(f"{path}:{number}: a line needs an id, a space and a value")
             if parts:
                 self[parts[0]] = parts[1].strip()
+        if not self:
+            raise InputError(f"{path}: the file is empty")
 
     def __missing__(self, key: str) -> str:
         raise InputError(f"{self.path}: no line for {key[:40]!r}")
@@ -44,6 +47,13 @@ def read_scores(release: Path) -> dict[str, Any]:
         raise InputError(f"{path}:{error.lineno}: not JSON: {error.msg}") from None
     except (AttributeError, RecursionError):
         raise InputError(f"{path}: not an object with an entry for each utterance") from None
+
+
+def _marks(entry: dict[str, Any], field: str) -> list[float]:
+    marks = entry[field]
+    if not all(isinstance(mark, int | float) and math.isfinite(mark) for mark in marks):
+        raise ValueError(f"{field!r} must be a number from each expert")
+    return list(map(float, marks))
 
 
 def convert_word(word: dict[str, Any]) -> dict[str, Any]:
@@ -61,12 +71,13 @@ def convert_word(word: dict[str, Any]) -> dict[str, Any]:
             raise ValueError(f"{marked[:40]!r} does not mark each of {word['ref-phones'][:40]!r}")
         scores.append(marks)
         insertions.append(added)
+    accuracy = _marks(word, "accuracy")
     return {
         "text": word["text"],
         "phones": phones,
-        "gradation": round(fmean(map(grade_of_accuracy, word["accuracy"])), 3),
-        "accuracy": word["accuracy"],
-        "stress": word["stress"],
+        "gradation": round(fmean(map(grade_of_accuracy, accuracy)), 3),
+        "accuracy": accuracy,
+        "stress": _marks(word, "stress"),
         "phone_scores": scores,
         "insertions": insertions,
     }
@@ -88,7 +99,9 @@ def convert_split(
         row = {"id": name, "audio": Path(os.path.relpath(path, origin)).as_posix()}
         row |= {"text": texts[name], "speaker": speaker}
         try:
-            marks = {field: scores[name][field] for field in SENTENCE_FIELDS}
+            marks: dict[str, Any] = {
+                field: _marks(scores[name], field) for field in SENTENCE_FIELDS
+            }
             marks["words"] = list(map(convert_word, scores[name]["words"]))
         except (KeyError, ValueError, TypeError, AttributeError) as error:
             cause = f"{error} is missing" if isinstance(error, KeyError) else error
