@@ -15,7 +15,7 @@ Remark = tuple[str, str, str]  # the message, the tip and the rule
 
 
 def feedback(word: Word, equation: Equation) -> list[Feedback]:
-    """Worst phone first, then the added sounds."""
+    """Worst phone first, then the added sounds, then the stress."""
     return [
         Feedback(
             word_index=word.index,
@@ -37,7 +37,9 @@ def _remarks(word: Word) -> Iterator[Remark]:
     wrong = [_wrong(expected, n, phone) for n, phone in ranked if phone.mispronounced]
     yield from wrong
     yield from (_added(expected, insertion) for insertion in word.insertions)
-    if not wrong and not word.insertions and word.gradation >= ADVISE_FROM:
+    if any(syllable.stress_heard and not syllable.stress_expected for syllable in word.syllables):
+        yield _misplaced_stress(word, expected)
+    elif not wrong and not word.insertions and word.gradation >= ADVISE_FROM:
         weakest = ranked[0][1].expected
         yield f"/{ipa([weakest])}/ could be clearer", _tip(weakest), ""
 
@@ -55,6 +57,13 @@ def _wrong(expected: list[str], index: int, phone: Phone) -> Remark:
         return f"you left out /{sound}/", f"{tips.DROPPED_TIP} {tip}", rule
     rule = rule_at(expected, 2 * index + 1, [phone.heard])
     return f"you said /{ipa([phone.heard])}/ for /{sound}/", tip, rule
+
+
+def _misplaced_stress(word: Word, expected: list[str]) -> Remark:
+    heard = next(syllable for syllable in word.syllables if syllable.stress_heard)
+    right = next(syllable for syllable in word.syllables if syllable.stress_expected)
+    said, wanted = (ipa(expected[s.first_phone :][: s.phone_count]) for s in (heard, right))
+    return f"you stressed /{said}/ instead of /{wanted}/", tips.STRESS_TIP, ""
 
 
 def _added(expected: list[str], insertion: Insertion) -> Remark:

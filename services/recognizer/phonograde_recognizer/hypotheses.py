@@ -52,7 +52,7 @@ def _paths(
 
 
 def _nbest(paths: Sequence[Path], count: int) -> list[Hypothesis]:
-    """Pronunciations that come to the same phones are one hypothesis, with the rules of the likeliest."""
+    """Paths that say the same phones are one hypothesis, with the rules of the likeliest."""
     merged: dict[tuple[str, ...], tuple[float, list[str], list[str]]] = {}
     for score, sites, path in sorted(paths, key=lambda path: -path[0]):
         phones, rules = sites.spell(path)

@@ -80,7 +80,7 @@ def _extend(ends: Table, last: int, phone: int, weight: float, frames: Floats, o
 
 @njit(cache=True, nogil=True)
 def _best_distinct(spellings: Ids, scores: Table, ends: Table, width: int) -> Ids:
-    """Adds each path to the likeliest that has said the same phones, and picks the best of those."""
+    """Adds each path to the likeliest that has said the same phones, and picks the best."""
     kept, count = np.empty(width, np.int64), 0
     for n in np.argsort(-scores, kind="mergesort"):
         for twin in kept[:count]:
