@@ -1,7 +1,8 @@
 """Table II of the gradation paper, on speechocean762: equation 3 by N-best, network and context.
 
-Rules and their scores come from the training speakers alone. The acoustic model hears each take
-once, and each network is then searched for its 10-best, from which the shorter lists are cut.
+Rules and their scores come from the training speakers alone. The corpus has no transcriptions, so
+free phone recognition stands in for them. The acoustic model hears each take once, and each network
+is then searched for its 10-best, from which the shorter lists are cut.
 """
 
 import argparse
@@ -49,6 +50,8 @@ def listen(args: argparse.Namespace) -> Iterator[Heard]:
         manifest = args.data / f"speechocean762/{split}.jsonl"
         takes = list(zip(read_corpus(manifest), corpus.load(manifest, args.work), strict=True))
         for utterance, take in progress(takes[:: args.every], f"Listening to {split}"):
+            for word in utterance.words:
+                word.marks = None  # the paper's rules are from every error, not only the worst
             held_out = split == "test" if args.split == "test" else take.validation
             yield Heard(utterance, hear([take.samples.tobytes()]), held_out)
 

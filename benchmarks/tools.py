@@ -35,7 +35,7 @@ HABITS: dict[str, Callable[[int, random.Random], int]] = {
 PANELS = ((5, 0, 5), (5, 1, 8), (5, 2, 11), (5, 1, 3), (5, 2, 3), (70, 10, 3))
 SEEDS = range(5)
 COPIES = 10
-DECODED_TAKES = 100
+DECODED_TAKES = 50
 
 
 def rated(
@@ -147,16 +147,21 @@ COMMANDS = (
     "train takes.jsonl --transcriptions phones.tsv -o school.json",
     "train decoded.jsonl --results results.jsonl -o school.json",
     "evaluate decoded.jsonl --results results.jsonl --html report.html",
+    "rules derive sample.jsonl -o school.rules",
+    "evaluate sample.jsonl",
 )
 
 
 def scaling(rows: list[Row], folder: Path) -> None:
-    sample = rows[:: len(rows) // DECODED_TAKES]
+    """Only a sample is decoded. Its results are repeated to the size of the corpus."""
+    sample = rows[:: (stride := len(rows) // DECODED_TAKES)]
     write_lines(folder / "sample.jsonl", map(json.dumps, sample))
     printed = phonograde(folder, "assess --manifest sample.jsonl --json")[1]
     results = list(map(json.loads, printed.splitlines()))
     seconds = []
-    for count in (len(rows), COPIES * len(rows)):
+    for copies in (1, COPIES):
+        count = copies * len(rows)
+        write_lines(folder / "sample.jsonl", map(json.dumps, rows[:: stride // copies]))
         takes = repeated(rows, count)
         write_release(folder / "release", takes)
         write_lines(folder / "prompts.txt", (row["text"] for row in takes))
@@ -168,7 +173,7 @@ def scaling(rows: list[Row], folder: Path) -> None:
         write_table(folder / "phones.tsv", header, transcribed(takes))
         seconds.append([phonograde(folder, command)[0] for command in COMMANDS])
     print_table(
-        ("command", f"{len(rows):,} takes", f"{count:,} takes", "ratio"),
+        ("command", "once", f"{COPIES} times the takes", "ratio"),
         (
             (f"`{command}`", f"{once:.1f} s", f"{tenfold:.1f} s", f"{tenfold / once:.1f}")
             for command, once, tenfold in zip(COMMANDS, *seconds, strict=True)

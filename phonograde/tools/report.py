@@ -13,10 +13,10 @@ from phonograde.tools import plots
 # Each row's label, its place in a group's figures, and its number format.
 ROWS = (
     ("Rated words", "grader", "count", ","),
-    ("PCC", "grader", "pcc", ".2f"),
-    ("PCC of one rater with the rest", "one_rater", "pcc", ".2f"),
-    ("Weighted kappa", "grader", "kappa", ".2f"),
-    ("Kappa of one rater with the rest", "one_rater", "kappa", ".2f"),
+    ("PCC", "grader", "pcc", "z.2f"),
+    ("PCC of one rater with the rest", "one_rater", "pcc", "z.2f"),
+    ("Weighted kappa", "grader", "kappa", "z.2f"),
+    ("Kappa of one rater with the rest", "one_rater", "kappa", "z.2f"),
     ("True acceptances (TA)", "detection", "ta", ","),
     ("True rejections (TR)", "detection", "tr", ","),
     ("False acceptances (FA)", "detection", "fa", ","),
