@@ -156,5 +156,5 @@ def test_ctrl_c_ends_the_recording_and_still_gives_a_result(server, tmp_path):
 
 
 def test_a_missing_microphone_gets_one_line(assess, tmp_path):
-    done = assess("--mic", "--text", PROMPT, env=with_devices(tmp_path, ""))
+    done = assess("--mic", "--text", PROMPT, env=with_devices(tmp_path, "pcm.broken { type file }"))
     assert_refused(done, "no microphone")

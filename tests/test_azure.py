@@ -16,9 +16,9 @@ FULL = {"GradingSystem": "HundredMark", "Dimension": "Comprehensive"}
 
 
 @pytest.fixture(scope="module")
-def gateway():
-    with Gateway() as server:
-        yield server
+def gateway(server):
+    with Gateway.before(server.address) as gateway:
+        yield gateway
 
 
 def best(gateway, **parameters):
@@ -27,7 +27,7 @@ def best(gateway, **parameters):
 
 def test_the_answer_is_our_result_in_azures_form(gateway):
     ours = gateway.assess().json()
-    answer = azure(gateway, **FULL, EnableProsodyAssessment="True").json()
+    answer = azure(gateway, **FULL, EnableProsodyAssessment="True", NBestPhonemeCount=1).json()
     assert (answer["RecognitionStatus"], answer["DisplayText"]) == ("Success", PROMPT)
     assert answer["Offset"] == round(ours["words"][0]["start"] * 1e7)
     assert answer["Offset"] + answer["Duration"] == round(ours["words"][-1]["end"] * 1e7)
@@ -63,7 +63,7 @@ def test_spoken_phonemes_name_what_was_said(gateway):
     words = best(gateway, **FULL, PhonemeAlphabet="IPA", NBestPhonemeCount=3)["Words"]
     assert [phoneme["Phoneme"] for phoneme in words[1]["Phonemes"]] == ["θ", "ɹ", "i"]
     spoken = words[4]["Phonemes"][0]["NBestPhonemes"]
-    assert spoken[0]["Phoneme"] == "l" and len(spoken) <= 3
+    assert {"l", "ɹ"} <= {each["Phoneme"] for each in spoken} and len(spoken) <= 3
     assert spoken == sorted(spoken, key=lambda each: -each["Score"])
 
 

@@ -28,7 +28,8 @@ def opening(token):
 
 
 def test_a_key_or_its_token_is_needed(gateway):
-    forged = jwt.encode({"exp": 2**40}, bytes(32), headers={"kid": "none"})
+    header = jwt.get_unverified_header(gateway.token())
+    forged = jwt.encode({"exp": 2**40}, jwt.Key.from_secret(bytes(32), "HS256"), "HS256", header)
     for secret in ("wrong", forged, gateway.token()[:-4]):
         assert gateway.assess(headers=bearer(secret)).status_code == 401
         assert gateway.stream(opening(secret), END)[1] == 4401
@@ -63,7 +64,7 @@ def test_only_listed_origins_may_call(gateway, origin, allowed):
 
 def test_a_replica_takes_the_tokens_of_its_keys_and_drains(gateway, monkeypatch):
     monkeypatch.setenv("PHONOGRADE_API_KEY", KEY)
-    with Gateway("--only", "gateway", "--recognizer", gateway.address, keys=KEY) as replica:
+    with Gateway.before(gateway.address, keys=KEY) as replica:
         assert replica.assess(headers=bearer(gateway.token(OLD_KEY))).status_code == 401
         with replica.connect() as stream:
             stream.send(opening(gateway.token()))
@@ -81,7 +82,7 @@ def test_a_replica_takes_the_tokens_of_its_keys_and_drains(gateway, monkeypatch)
 
 
 def test_a_missing_recognizer_is_a_503_that_names_no_host():
-    with Gateway("--only", "gateway", "--recognizer", f"127.0.0.1:{free_port()}") as alone:
+    with Gateway.before(f"127.0.0.1:{free_port()}") as alone:
         response = alone.assess()
         assert response.status_code == 503 and "127.0.0.1" not in response.text
         assert alone.stream(OPENING, END)[1] == 4503

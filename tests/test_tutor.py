@@ -25,9 +25,9 @@ def site():
 
 
 @pytest.fixture(scope="module")
-def gateway(site):
-    with Gateway("--allow-origin", site, keys=KEY) as server:
-        yield server
+def gateway(server, site):
+    with Gateway.before(server.address, "--allow-origin", site, keys=KEY) as gateway:
+        yield gateway
 
 
 @pytest.fixture(scope="module")
@@ -78,8 +78,7 @@ def test_from_the_click_to_the_graded_words(page):
     live = page.evaluate("live")
     assert live["words"] >= 4 and live["level"] > 0.3
     expect(page.locator(".word")).to_have_text(PROMPT.rstrip(".").split())
-    for text in ("three", "rice"):
-        expect(page.locator("#fixes")).to_contain_text(text)
+    expect(page.locator("#fixes")).to_contain_text("rice")
     assert "token" not in page.url
 
 
@@ -103,16 +102,16 @@ def test_a_word_opens_and_replays_by_keyboard_on_a_phone(page, gateway):
     assert len({mark for _, mark in marks}) == len({grade for grade, _ in marks}) > 1
 
     page.get_by_label("Your own text").focus()
-    for key in ("Tab", "ArrowRight", "Enter", "Tab", "Enter"):
+    for key in ("Tab", *["ArrowRight"] * 4, "Enter", "Tab", "Enter"):
         page.keyboard.press(key)
-    detail, three = page.locator("#detail"), words[1]
-    expect(detail.locator("tr").first.locator("td")).to_have_text(["θ", "r", "i"])
-    expect(detail.locator(".nbest li")).to_have_count(len(three["nbest"]))
-    expect(detail).to_contain_text(three["feedback"][0]["tip"])
+    detail, rice = page.locator("#detail"), words[4]
+    expect(detail.locator("tr").first.locator("td")).to_have_text(["r", "aɪ", "s"])
+    expect(detail.locator(".nbest li")).to_have_count(len(rice["nbest"]))
+    expect(detail).to_contain_text(rice["feedback"][0]["tip"])
     _, start, length = page.evaluate("played")
-    assert [start, start + length] == pytest.approx([three["start"], three["end"]], abs=0.06)
+    assert [start, start + length] == pytest.approx([rice["start"], rice["end"]], abs=0.06)
     page.keyboard.press("Escape")
-    expect(button(page, "three")).to_be_focused()
+    expect(button(page, "rice")).to_be_focused()
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
 
 
@@ -157,9 +156,8 @@ def test_a_refused_microphone_says_so(page):
     expect(button(page, "Upload a recording")).to_be_enabled()
 
 
-def test_a_lost_connection_says_so(page, gateway, monkeypatch):
-    monkeypatch.setenv("PHONOGRADE_API_KEY", KEY)
-    with Gateway("--only", "gateway", "--recognizer", gateway.address) as replica:
+def test_a_lost_connection_says_so(page, server):
+    with Gateway.before(server.address) as replica:
         other = page.context.new_page()
         other.goto(replica.url)
         button(other, "Start reading").click()

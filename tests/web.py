@@ -36,6 +36,11 @@ class Gateway(Service):
         if "gateway" in args:
             self.port = self.http_port
 
+    @classmethod
+    def before(cls, recognizer, *args, **options):
+        """A gateway alone."""
+        return cls("--only", "gateway", "--recognizer", recognizer, *args, **options)
+
     def call(self, method, path, **options):
         return httpx.request(method, self.url + path, timeout=60, trust_env=False, **options)
 

@@ -12,6 +12,5 @@ with Gateway() as gateway, chromium() as browser:
     button(page, "For Cantonese speakers").click()
     button(page, "Start reading").click()
     page.locator("#summary").wait_for()
-    button(page, "three").click()
     page.mouse.move(0, 0)
     page.screenshot(path=Path(__file__).with_name("tutor.png"), full_page=True)

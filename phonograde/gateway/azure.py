@@ -22,7 +22,6 @@ from phonograde_protos.v1.recognizer_pb2 import AssessConfig
 ASSESS_PATH = "/speech/recognition/conversation/cognitiveservices/v1"
 RESOURCE_PATH = f"/stt{ASSESS_PATH}"  # as it is under a resource's own host name
 TOKEN_PATH = "/sts/v1.0/issueToken"
-WIDE_NBEST = 50  # each phoneme's alternatives are read off the word's
 AUDIO = {"schema": {"type": "string", "format": "binary"}}
 
 key_header = APIKeyHeader(name="Ocp-Apim-Subscription-Key", auto_error=False)
@@ -45,11 +44,9 @@ async def assess(
         raise HTTPException(HTTPStatus.FORBIDDEN, "the Ocp-Apim-Subscription-Key header is missing")
     request.state.guard.check(credential(request))
     parameters = _parameters(pronunciation_assessment)
+    # `nbest` keeps its default whatever NBestPhonemeCount is, because grades rest on the N-best.
     config = AssessConfig(
-        text=parameters.text,
-        unscripted=not parameters.text,
-        rules=RulePack(l1=l1),
-        nbest=WIDE_NBEST if parameters.nbest else 1,
+        text=parameters.text, unscripted=not parameters.text, rules=RulePack(l1=l1)
     )
     with request.state.uploads.receiving(request) as upload:
         body = b"".join([chunk async for chunk in upload.body()])

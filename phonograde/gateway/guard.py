@@ -14,6 +14,7 @@ from phonograde_common.security import is_loopback
 
 TOKEN_SECONDS = 600
 MAX_TOKEN_SECONDS = 3600
+ALGORITHM = "HS256"
 
 
 def credential(connection: HTTPConnection) -> str:
@@ -54,7 +55,7 @@ class Guard:
             raise _refusal("an API key or a token is needed")
         try:
             secret = self.by_id[jwt.get_unverified_header(presented)["kid"]]
-            jwt.decode(presented, secret, ["HS256"], options={"require": ["exp"]})
+            jwt.decode(presented, _signer(secret), [ALGORITHM], options={"require": ["exp"]})
         except jwt.ExpiredSignatureError:
             raise _refusal("the token has expired") from None
         except (jwt.InvalidTokenError, KeyError):
@@ -66,7 +67,7 @@ class Guard:
         if not secret:
             raise _refusal("a valid API key is needed to get a token")
         claims = {"exp": int(time.time()) + seconds}
-        return jwt.encode(claims, secret, "HS256", {"kid": _secret_id(secret)})
+        return jwt.encode(claims, _signer(secret), ALGORITHM, {"kid": _secret_id(secret)})
 
     def _secret_of(self, presented: str) -> bytes | None:
         for key, secret in self.secrets.items():
@@ -78,6 +79,10 @@ class Guard:
 def _secret(key: str) -> bytes:
     # Slow on purpose: a token lets its holder test guesses at the key.
     return hashlib.pbkdf2_hmac("sha256", key.encode(), b"phonograde token", 50_000)
+
+
+def _signer(secret: bytes) -> jwt.Key:
+    return jwt.Key.from_secret(secret, ALGORITHM)
 
 
 def _secret_id(secret: bytes) -> str:
