@@ -12,10 +12,12 @@ import numpy as np
 from benchmarks.takes import arguments, assess, load, print_table, stream
 from phonograde import AssessConfig, Client, Result, Word
 from phonograde.tools.agreement import pcc, weighted_kappa
+from phonograde.tools.evaluation import ADULT_AGE
+from phonograde.tools.marks import MISPRONOUNCED_BELOW
 from phonograde_grader.grader import grade_of
 from phonograde_protos.v1.assessment_pb2 import STATUS_OK
 from training.corpus import Utterance
-from training.marks import MISPRONOUNCED_BELOW, counterparts
+from training.marks import counterparts
 
 SENTENCE_MARKS = {
     "total": "total",
@@ -23,7 +25,6 @@ SENTENCE_MARKS = {
     "fluency": "fluency",
     "prosody": "prosodic",
 }
-ADULT_AGE = 18
 
 
 @dataclass(frozen=True)

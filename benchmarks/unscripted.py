@@ -8,13 +8,13 @@ import pocketsphinx
 from benchmarks.takes import arguments, assess, load, print_table
 from phonograde import AssessConfig, Client
 from phonograde.tools.agreement import pcc
+from phonograde.tools.listening import hear
 from phonograde_ern_compiler.compiler import Compiler
 from phonograde_grader.grader import Grader
 from phonograde_recognizer.dictation import TimedWord
 from phonograde_recognizer.script import Scripts
 from phonograde_recognizer.unscripted import Unscripted
 from training.corpus import Utterance
-from training.readings import hear
 
 TAKES = 200
 
@@ -39,7 +39,7 @@ def main() -> None:
     for take in takes[:: len(takes) // TAKES]:
         found = timed_words(aligner, take)
         speech = Unscripted(AssessConfig(unscripted=True), scripts, grader)
-        speech.pending += hear(take.waveform)
+        speech.pending += hear([take.samples.tobytes()])
         list(speech.utterance(found))
         if len(speech.words) == len(found) == len(take.row["words"]):
             scripted = assess(client, take.samples, take.row["text"]).words

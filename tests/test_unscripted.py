@@ -14,12 +14,11 @@ import pytest
 from phonograde import AssessConfig, BusyError, Client, UnavailableError
 from phonograde.audio import in_messages
 from phonograde.local import local_recognizer
+from phonograde.tools.listening import hear
 from phonograde_ern_compiler.compiler import Compiler
 from phonograde_grader.grader import Grader
 from phonograde_protos.v1.assessment_pb2 import STATUS_NO_SPEECH, STATUS_OFF_PROMPT, STATUS_OK
-from phonograde_recognizer.acoustic import Listener
 from phonograde_recognizer.dictation import MODEL_NAME, TimedWord
-from phonograde_recognizer.pcm import Pcm
 from phonograde_recognizer.script import Scripts
 from phonograde_recognizer.unscripted import Unscripted
 from tests.processes import run
@@ -40,8 +39,7 @@ def client():
 def test_timed_english_words_are_graded_like_a_prompt(local):
     scripted = local.assess(SAMPLE, PROMPT).words
     speech = Unscripted(UNSCRIPTED, Scripts(Compiler()), Grader())
-    pcm, listener = Pcm(UNSCRIPTED), Listener()
-    speech.pending += map(listener.hear, [*pcm.feed(samples(SAMPLE).tobytes()), *pcm.close()])
+    speech.pending += hear([samples(SAMPLE).tobytes()])
     responses = speech.utterance([TimedWord(word.text, word.start, word.end) for word in scripted])
     graded = [response.word for response in responses if response.HasField("word")]
     assert [(w.text, w.gradation) for w in graded] == [(w.text, w.gradation) for w in scripted]

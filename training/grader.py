@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from phonograde.tools.marks import MISPRONOUNCED_BELOW
 from phonograde_common.phones import SYMBOLS, VOWELS
 from phonograde_grader import equation
 from phonograde_grader.equation import Equation, rule_probabilities
@@ -21,7 +22,7 @@ from phonograde_grader.sentence import sentence_features
 from phonograde_protos.v1.assessment_pb2 import Word
 from phonograde_recognizer.acoustic import acoustic_model
 from training.head import SUMMARY_WIDTH, Head, Judgement, Phones, Served, split_word
-from training.marks import MISPRONOUNCED_BELOW, RIGHT
+from training.marks import RIGHT
 from training.readings import Reading, collect
 
 DATA = Path(__file__).parent.parent / "services/grader/phonograde_grader/data"

@@ -9,7 +9,6 @@ import numpy as np
 from phonograde_common.phones import Pronunciation, unstressed
 
 RIGHT = 2.0
-MISPRONOUNCED_BELOW = 1.0
 
 
 def counterparts(phones: Sequence[str], others: Sequence[str]) -> list[int]:

@@ -7,16 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
+from phonograde.tools.listening import hear
 from phonograde_common.prompts import parse_prompt
 from phonograde_ern_compiler.compiler import Compiler
 from phonograde_protos.v1.assessment_pb2 import Extra, WordHypotheses
 from phonograde_protos.v1.ern_compiler_pb2 import RulePack
-from phonograde_protos.v1.recognizer_pb2 import ENCODING_F32, AssessConfig
-from phonograde_recognizer.acoustic import Frames, Listener, acoustic_model
+from phonograde_recognizer.acoustic import Frames, acoustic_model
 from phonograde_recognizer.decoder import Decoder
-from phonograde_recognizer.features import Floats
 from phonograde_recognizer.hypotheses import Options
-from phonograde_recognizer.pcm import Pcm
 from phonograde_recognizer.script import Scripts
 from phonograde_recognizer.transcript import Transcript
 from training import corpus
@@ -52,11 +50,6 @@ class Reading:
     altered: bool  # in its audio, its rule pack or its prompt
     examples: list[Example]
     extras: list[Extra]
-
-
-def hear(samples: Floats) -> list[Frames]:
-    pcm, listener = Pcm(AssessConfig(encoding=ENCODING_F32)), Listener()
-    return [listener.hear(chunk) for chunk in (*pcm.feed(samples.tobytes()), *pcm.close())]
 
 
 def decode(
@@ -134,8 +127,8 @@ def collect(data: Path, work: Path) -> list[Reading]:
     if not path.exists():
         augmenter, heard = Augmenter(data / "noise", np.random.default_rng(1)), []
         for take, altered in passes:
-            samples = take.waveform
-            heard.append(hear(augmenter.waveform(samples)[0] if altered else samples))
+            samples = augmenter.waveform(take.waveform)[0] * 32767 if altered else take.samples
+            heard.append(hear([samples.astype("<i2").tobytes()]))
         path.with_suffix(".part").write_bytes(pickle.dumps(heard))
         path.with_suffix(".part").rename(path)
     scripts, rng = Scripts(Compiler()), np.random.default_rng(2)

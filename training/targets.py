@@ -14,10 +14,11 @@ from numba import njit
 from numpy.typing import NDArray
 from torch import Tensor
 
+from phonograde.tools.marks import MISPRONOUNCED_BELOW
 from phonograde_common.phones import NO_PHONE, phone_id
 from phonograde_ern_compiler.lexicon import pronunciations
 from training.corpus import Utterance
-from training.marks import MISPRONOUNCED_BELOW, RIGHT, phone_marks
+from training.marks import RIGHT, phone_marks
 
 SENTENCE_MARKS = ("accuracy", "fluency", "prosodic")
 RATINGS = 2 + len(SENTENCE_MARKS)  # after the phone's mark and the word's gradation

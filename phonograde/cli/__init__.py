@@ -6,6 +6,7 @@ import sys
 from importlib import import_module
 from typing import NoReturn
 
+from phonograde.calls import importing_services
 from phonograde_common import __version__
 from phonograde_common.errors import PhonogradeError
 
@@ -39,7 +40,11 @@ def main() -> None:
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary)
         if sys.argv[1:2] == [name]:
-            module = import_module(f"{__name__}.{name.replace('-', '_')}")
+            try:
+                with importing_services():
+                    module = import_module(f"{__name__}.{name.replace('-', '_')}")
+            except PhonogradeError as error:
+                sys.exit(f"phonograde: {error}")
             module.add_arguments(command)
             command.set_defaults(run=module.run)
     try:
