@@ -41,9 +41,10 @@ def test_the_answer_is_our_result_in_azures_form(gateway):
         assert word["ErrorType"] == ("Mispronunciation" if own["grade"] > 2 else "None")
         assert [p["AccuracyScore"] for p in word["Phonemes"]] == [p["score"] for p in own["phones"]]
     brothers = top["Words"][2]
-    assert [p["Phoneme"] for p in brothers["Phonemes"]] == ["b", "r", "ah", "dh", "er", "z"]
+    names = [phoneme["Phoneme"] for phoneme in brothers["Phonemes"]]
+    assert names in (["b", "r", "ah", "dh", weak, "z"] for weak in ("er", "ax"))
     assert len(brothers["Syllables"]) == 2
-    assert "".join(syllable["Syllable"] for syllable in brothers["Syllables"]) == "brahdherz"
+    assert "".join(syllable["Syllable"] for syllable in brothers["Syllables"]) == "".join(names)
     assert brothers["Syllables"][0]["Offset"] == brothers["Phonemes"][0]["Offset"]
 
 

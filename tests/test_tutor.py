@@ -45,6 +45,7 @@ def page(browser, gateway, site):
         page.on("pageerror", lambda error: errors.append(error))
         page.on("request", lambda request: urls.append(request.url))
         page.goto(f"{gateway.url}/#token={gateway.token()}")
+        button(page, "Minimal pairs").wait_for()
         yield page
     assert not errors
     assert all(url.startswith((gateway.url, site, "data:")) for url in urls)
@@ -160,6 +161,7 @@ def test_a_lost_connection_says_so(page, server):
     with Gateway.before(server.address) as replica:
         other = page.context.new_page()
         other.goto(replica.url)
+        button(other, "Minimal pairs").click()
         button(other, "Start reading").click()
         expect(button(other, "Stop")).to_be_visible()
     expect(other.get_by_role("alert")).to_contain_text("connection was lost")

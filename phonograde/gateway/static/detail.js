@@ -4,6 +4,8 @@ import { bar, element, gradeLabel } from "./dom.js";
 import { play } from "./sound.js";
 
 const NONE = "–";
+const GOOD = "Keep saying it this way.";
+const NEARLY = "No one sound stands out. Replay the word, then say it again slowly.";
 
 export class Detail {
   constructor(node, symbols) {
@@ -40,7 +42,7 @@ export class Detail {
       element("h3", {}, "What it sounded like"),
       element("ol", { class: "nbest" }, ...word.nbest.map((each) => this.hypothesis(each))),
       element("h3", {}, "Tip"),
-      ...(tips.length ? tips : [element("p", { class: "tip" }, "Keep saying it this way.")]));
+      ...(tips.length ? tips : [element("p", { class: "tip" }, word.grade > 1 ? NEARLY : GOOD)]));
   }
 
   sounds({ phones, insertions }) {

@@ -128,7 +128,9 @@ byId("file").onchange = ({ target }) => {
   });
   target.value = ""; // so that the same file can be chosen again
 };
-byId("detail").onkeydown = ({ key }) => key === "Escape" && passage.focus(passage.chosen);
+byId("detail").onkeydown = ({ key }) => {
+  if (key === "Escape") passage.focus(passage.chosen);
+};
 byId("access").onsubmit = (event) => {
   event.preventDefault();
   useToken(byId("token").value.trim());
