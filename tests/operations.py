@@ -93,8 +93,9 @@ class Stream:
         self.call.add_callback(lambda: self.requests.put(None))
         self.responses, self.unsent = [], iter(MESSAGES)
 
-    def send(self, count=None):
+    def send(self, count=None, pause=0):
         for audio in itertools.islice(self.unsent, count):
+            time.sleep(pause)
             self.requests.put(AssessRequest(audio=audio))
 
     def begin(self):

@@ -144,7 +144,5 @@ def test_idle_slow_and_deaf_clients_lose_their_slots(impatient):
 def test_a_reading_may_last_longer_than_the_idle_limit(impatient, expected):
     with connect(impatient) as channel:
         stream = Stream(channel)
-        for _ in MESSAGES:
-            stream.send(1)
-            time.sleep(0.1)
+        stream.send(pause=0.1)
         assert stream.finish() == expected

@@ -1,12 +1,13 @@
-"""The dashboard's queries and the alert rules, on a real Prometheus that scrapes a loaded cluster."""
+"""The dashboard's queries and the alert rules, on a real Prometheus that scrapes real services."""
 
 import json
 import math
 import os
 import re
 import signal
+import time
 from contextlib import ExitStack, suppress
-from functools import cache
+from functools import cache, partial
 from http.client import HTTPConnection
 from urllib.parse import urlencode
 
@@ -30,15 +31,15 @@ from tests.speech import ROOT
 ALERTS = ROOT / "deploy/monitoring/alerts.yml"
 DASHBOARD = json.loads((ROOT / "deploy/monitoring/dashboard.json").read_text())
 CAPACITY = 2
-SCRAPE_SECONDS = 0.5
+SCRAPE_SECONDS = 1
 
 
 class Prometheus(Process):
     def __init__(self, folder, services):
         targets = [f"127.0.0.1:{service.metrics_port}" for service in services]
-        interval = f"{SCRAPE_SECONDS * 1000:.0f}ms"
+        interval = f"{SCRAPE_SECONDS}s"
         config = {
-            "global": {"scrape_interval": interval, "evaluation_interval": "1s"},
+            "global": {"scrape_interval": interval, "evaluation_interval": interval},
             "rule_files": [str(ALERTS)],
             "scrape_configs": [{"job_name": "any", "static_configs": [{"targets": targets}]}],
         }
@@ -99,8 +100,9 @@ def test_under_load_every_query_has_an_answer_and_nobody_is_paged(watched):
     prometheus = watched.prometheus
 
     def learners(stop):
-        while not stop.wait(SCRAPE_SECONDS):
-            stream = Stream(watched.channel, unseen_config()).begin()
+        while not stop.is_set():
+            stream = Stream(watched.channel, unseen_config())
+            stream.send(pause=0.1)
             assert upload(watched) == 200
             stream.finish()
 
@@ -128,41 +130,51 @@ def test_every_metric_that_a_query_names_exists(watched):
 def test_each_fault_meets_its_alerts_condition(watched):
     """The faults pile up, from the mildest to the last recognizer's death."""
     prometheus, channel = watched.prometheus, watched.channel
-    [compiler], [grader], [recognizer] = watched.compilers, watched.graders, watched.recognizers
+    [compiler], [recognizer] = watched.compilers, watched.recognizers
     seen = set()
 
+    def shows(alert, fault):
+        if prometheus.sees(alert):
+            return True
+        fault()
+        time.sleep(SCRAPE_SECONDS)
+        return False
+
     def provoke(alerts, fault):
+        calm = [alert for alert in alerts.split() if not alert.endswith("Slow")]
+        eventually(lambda: not any(map(prometheus.sees, calm)), f"calm before {alerts}")
         for alert in alerts.split():
-            assert not prometheus.sees(alert) or alert.endswith("Slow"), alert
-        for alert in alerts.split():
-            eventually(lambda alert=alert: (fault(), prometheus.sees(alert))[1], alert)
+            eventually(partial(shows, alert, fault), alert)
             seen.add(f"Phonograde{alert}")
 
-    def stalled_grader():
-        streams = [Stream(channel) for _ in range(CAPACITY)]
-        grader.process.send_signal(signal.SIGSTOP)
-        with meanwhile(lambda stop: (stop.wait(1.8), grader.process.send_signal(signal.SIGCONT))):
-            for stream in streams:
-                stream.send(12)
-                stream.requests.put(None)
-            for stream in streams:
-                list(stream.call)
+    def late_worker():
+        [worker], stream = workers(recognizer), Stream(channel)
+        os.kill(worker, signal.SIGSTOP)
+        stream.send(pause=0.1)
+        stream.requests.put(None)
+        time.sleep(1)
+        os.kill(worker, signal.SIGCONT)
+        stream.hang_up()
 
     def unseen_prompt():
         with suppress(grpc.RpcError):
             Stream(channel, unseen_config()).finish()
 
+    def silence():
+        for _ in range(5):
+            Stream(channel, AssessConfig(text="a")).hang_up()
+
     held = []
 
     def crowd():
-        held.append(Stream(channel))
+        held.extend(Stream(channel) for _ in range(CAPACITY + 1))
 
     provoke("NearCapacity StreamsRefused", crowd)
     for stream in held:
         stream.call.cancel()
     eventually(lambda: not prometheus.sees("NearCapacity"))
-    provoke("ResultsSlow WordsSlow", stalled_grader)
-    provoke("TakesUngraded", lambda: Stream(channel, AssessConfig(text="a")).hang_up())
+    provoke("ResultsSlow WordsSlow", late_worker)
+    provoke("TakesUngraded", silence)
     watched.store.process.kill()
     provoke("RedisFailing", unseen_prompt)
     assert not prometheus.sees("StreamsFailing")

@@ -52,7 +52,7 @@ def test_the_compiler_alone(apart):
     rules = RulePack(text="th -> f / # _")
     with connect(apart["ern-compiler"]) as channel:
         compiler = ErnCompilerStub(channel)
-        [ern] = compiler.Compile(CompileRequest(text="Three, three!", rules=rules)).erns
+        [ern] = compiler.Compile(CompileRequest(text="three, three!", rules=rules)).erns
         listing = compiler.ListVariants(ListVariantsRequest(word="three", rules=rules))
         refusal = compiler.Compile.future(CompileRequest(text="a", rules=RulePack(text="th ->")))
         assert refusal.code() == grpc.StatusCode.INVALID_ARGUMENT

@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
@@ -48,6 +49,9 @@ CODES: dict[type[PhonogradeError], grpc.StatusCode] = {
     UnavailableError: grpc.StatusCode.UNAVAILABLE,
 }
 ERRORS = {code: kind for kind, code in CODES.items()}
+
+# When the message in hand reached the server, by `time.monotonic`. It may have waited since.
+arrival: ContextVar[float] = ContextVar("arrival")
 
 
 @dataclass(frozen=True)

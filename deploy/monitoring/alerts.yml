@@ -47,7 +47,7 @@ groups:
 
       - alert: PhonogradeGatewayFailing
         expr: |
-          sum(rate(phonograde_gateway_requests_total{code=~"5..|45..|1011"}[5m]))
+          (sum(rate(phonograde_gateway_requests_total{code=~"5..|45..|1011"}[5m])) or vector(0))
             / clamp_min(sum(rate(phonograde_gateway_requests_total[5m])), 0.5) > 0.02
         for: 5m
         labels: {severity: page}

@@ -51,7 +51,7 @@ class Line:
     async def receive(self) -> bytes | None:
         """The next message, or None at the end. Raises the worker's error."""
         try:
-            kind, size = wire.HEADER.unpack(await self.reader.readexactly(wire.HEADER.size))
+            kind, _, size = wire.HEADER.unpack(await self.reader.readexactly(wire.HEADER.size))
             content = await self.reader.readexactly(size)
         except (asyncio.IncompleteReadError, ConnectionError):
             raise UnavailableError("a worker stopped: try again") from None
@@ -133,8 +133,10 @@ class Pool:
         for task in self.tasks:
             task.cancel()
         await asyncio.gather(*self.tasks, return_exceptions=True)
-        with suppress(OSError):
-            self.control.shutdown(socket.SHUT_RDWR)
+        # A worker is still listed if its task was cancelled before it began.
+        for control in (self.control, *(worker.control for worker in self.workers)):
+            with suppress(OSError):
+                control.shutdown(socket.SHUT_RDWR)
         if not self.tasks:
             self.nursery.kill()  # it is still loading
         await asyncio.to_thread(self.nursery.wait)

@@ -1,4 +1,4 @@
-"""Frames between the front and its workers: a kind, a size, then that many bytes.
+"""Frames between the front and its workers: a kind, a time, a size, then that many bytes.
 
 A call is CALL, its MESSAGEs and END. The answer is its MESSAGEs, then END or ERROR. Either side
 abandons a call by closing the socket.
@@ -6,16 +6,17 @@ abandons a call by closing the socket.
 
 import pickle
 import struct
+import time
 
 from phonograde_common.errors import PhonogradeError
 
 CALL, MESSAGE, END, ERROR = range(4)
-HEADER = struct.Struct("<BI")
+HEADER = struct.Struct("<BdI")
 METRICS = "metrics"  # the one method that is not a service's
 
 
 def frame(kind: int, content: bytes = b"") -> bytes:
-    return HEADER.pack(kind, len(content)) + content
+    return HEADER.pack(kind, time.monotonic(), len(content)) + content
 
 
 def error_frame(error: PhonogradeError) -> bytes:

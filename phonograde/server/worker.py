@@ -19,6 +19,7 @@ from phonograde.server import wire
 from phonograde.server.settings import SERVICES
 from phonograde_common.errors import InputError, PhonogradeError
 from phonograde_common.logs import request_id
+from phonograde_common.rpc import arrival
 
 # How long a thread that is compiling a long prompt may keep the interpreter from a live stream.
 SWITCH_SECONDS = 0.0005
@@ -93,7 +94,8 @@ class Line:
         header = self.incoming.read(wire.HEADER.size)
         # What an abandoned call has left in the socket is not worth decoding.
         if len(header) == wire.HEADER.size and not self.hang_up.poll(0):
-            kind, size = wire.HEADER.unpack(header)
+            kind, sent, size = wire.HEADER.unpack(header)
+            arrival.set(sent)
             if len(content := self.incoming.read(size)) == size:
                 return kind, content
         raise ConnectionAbortedError

@@ -6,6 +6,7 @@ from contextlib import nullcontext
 
 from phonograde_common.cache import Shared
 from phonograde_common.errors import InputError
+from phonograde_common.rpc import arrival
 from phonograde_protos.v1.recognizer_pb2 import AssessConfig, AssessRequest, AssessResponse
 from phonograde_recognizer import metrics
 from phonograde_recognizer.dictation import Dictation
@@ -53,7 +54,7 @@ class Recognizer:
                     raise InputError("a stream takes one config: open another for the next prompt")
                 for chunk in pcm.feed(request.audio):
                     yield from clock.chunk(session.hear(chunk))
-            ended = time.monotonic()
+            ended = arrival.get(time.monotonic())
             clock.limit = pcm.seconds
             last = [r for chunk in pcm.close() for r in clock.chunk(session.hear(chunk))]
             last += clock.stamp(session.finish(pcm.seconds), time.monotonic())
@@ -73,7 +74,7 @@ class _Clock:
         self.graded = -1
 
     def chunk(self, work: Iterator[AssessResponse]) -> list[AssessResponse]:
-        arrived = time.monotonic()
+        arrived = arrival.get(time.monotonic())
         self.seconds = min(round(self.seconds + CHUNK_SECONDS, 3), self.limit)
         self.due = max(self.due + CHUNK_SECONDS, arrived)
         if not self.turns:
