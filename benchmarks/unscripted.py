@@ -50,7 +50,7 @@ def main() -> None:
                 errors += [abs(word.start - timed.start), abs(word.end - timed.end)]
     timed_grades, prompted_grades, experts = zip(*rows, strict=True)
     print_table(
-        ["words", "PCC from timed words", "PCC from the prompt", "median gap to the aligner's times"],
+        ["words", "PCC from timed words", "PCC from the prompt", "median gap between times"],
         [[
             len(rows),
             f"{pcc(timed_grades, experts):.3f}",

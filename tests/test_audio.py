@@ -42,7 +42,7 @@ def assert_refused(result, status, advice):
         ("wav", "pcm_s24le", 44_100, "stereo"),
         ("wav", "pcm_f32le", 48_000, "mono"),
         ("flac", "flac", 22_050, "stereo"),
-        ("mp3", "libmp3lame", 44_100, "stereo"),
+        ("mp3", "libmp3lame", 44_100, "mono"),
         ("ogg", "libopus", 48_000, "mono"),
         ("webm", "libopus", 48_000, "stereo"),
         ("ipod", "aac", 44_100, "mono"),

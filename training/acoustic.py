@@ -28,12 +28,14 @@ from training import corpus
 from training.augment import Augmenter
 from training.corpus import Utterance
 from training.encoder import ACCENT_WIDTH, FAST_BFLOAT16, LEFT_CHUNKS, WIDTH, Encoder, from_whisper
+from training.narrowing import narrow
 from training.targets import RATINGS, Graph, build_graph, graph_loss
 from training.teacher import TEACHER_WIDTH, Teacher
 
 NATIVE_SECONDS = 19  # a step's audio: takes are added until each of these is passed
 LEARNER_SECONDS = 11
 WARM_UP_STEPS = 300
+NARROW_AFTER = 2500  # steps; the optimizer then starts afresh, with a third of the warm-up
 RATING_WEIGHT = 0.15
 TEACHER_WEIGHT = 4.0
 TEACHER_LAG_SAMPLES = 1000  # the teacher hears the future, so the student answers a little later
@@ -150,7 +152,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="holds speechocean762/, librispeech/ and noise/")
     parser.add_argument("work", type=Path, help="a folder for decoded audio and the run's state")
-    parser.add_argument("--steps", type=int, default=20_000)
+    parser.add_argument("--steps", type=int, default=8500)
     parser.add_argument("--rate", type=float, default=6e-4, help="the peak learning rate")
     parser.add_argument("--start-from", type=Path, help="a checkpoint, instead of Whisper")
     args = parser.parse_args()
@@ -158,16 +160,16 @@ def main() -> None:
     torch.set_flush_denormal(True)
     torch.manual_seed(0)
 
-    model = Trainee(Encoder() if args.start_from else from_whisper())
-    if args.start_from:
-        model.load_state_dict(load_file(args.start_from))
+    state_path = args.work / "acoustic.pt"
+    state = torch.load(state_path) if state_path.exists() else {"step": 0}
+    done = state["step"]
+    model = Trainee(Encoder() if args.start_from or done > NARROW_AFTER else from_whisper())
     optimizer = make_optimizer(model, args.rate)
-    state_path, done = args.work / "acoustic.pt", 0
-    if state_path.exists():
-        state = torch.load(state_path)
+    if done:
         model.load_state_dict(state["model"])
         optimizer.load_state_dict(state["optimizer"])
-        done = state["step"]
+    elif args.start_from:
+        model.load_state_dict(load_file(args.start_from))
 
     rng = np.random.default_rng(done)
     augmenter = Augmenter(args.data / "noise", rng)
@@ -183,9 +185,13 @@ def main() -> None:
 
     started, running = time.monotonic(), torch.zeros(3)
     for step in range(done + 1, args.steps + 1):
+        narrowed = 0 if args.start_from else max(step - NARROW_AFTER, 0)  # steps since
+        if narrowed == 1:
+            narrow(model.encoder, (model.listen([take], None) for take in taught[::50]))
+            optimizer = make_optimizer(model, args.rate)
         for group in optimizer.param_groups:
             decay = (args.steps - step + 1) / (0.7 * args.steps)
-            group["lr"] = group["peak"] * min(step / WARM_UP_STEPS, 1, decay)
+            group["lr"] = group["peak"] * min((3 * narrowed or step) / WARM_UP_STEPS, 1, decay)
         batch = [example for source in sources for example in next(source)]
         if rng.random() < SPEECHLESS_SHARE:
             noise = augmenter.speechless()

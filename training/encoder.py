@@ -14,6 +14,7 @@ from phonograde_common.phones import SYMBOLS
 from phonograde_recognizer.features import CHUNK_FRAMES, MEL_BANDS
 
 WIDTH = 384
+FEED_WIDTH = 512  # a third of Whisper's: see training.narrowing
 HEADS = 6
 HEAD_WIDTH = WIDTH // HEADS
 LEFT_CHUNKS = 4
@@ -24,7 +25,7 @@ FAST_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
 
 
 class Layer(nn.Module):
-    def __init__(self, chunk_frames: int) -> None:
+    def __init__(self, chunk_frames: int, feed_width: int) -> None:
         super().__init__()
         self.chunk_frames = chunk_frames
         self.left_frames = LEFT_CHUNKS * chunk_frames
@@ -32,8 +33,8 @@ class Layer(nn.Module):
         self.project = nn.Linear(WIDTH, 3 * WIDTH)
         self.merge = nn.Linear(WIDTH, WIDTH)
         self.feed_norm = nn.LayerNorm(WIDTH)
-        self.expand = nn.Linear(WIDTH, 4 * WIDTH)
-        self.shrink = nn.Linear(4 * WIDTH, WIDTH)
+        self.expand = nn.Linear(WIDTH, feed_width)
+        self.shrink = nn.Linear(feed_width, WIDTH)
         # The heads start out looking at the frame before, the frame after, and ever wider round.
         distances = torch.arange(-2 * self.left_frames, self.left_frames + 1)
         centres = torch.tensor([-1, 1, 0, 0, 0, 0])[:, None]
@@ -73,13 +74,13 @@ class Layer(nn.Module):
 
 
 class Encoder(nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, feed_width: int = FEED_WIDTH) -> None:
         super().__init__()
         # Whisper's two convolutions, as matrix products so that they quantise like the rest.
         self.conv1 = nn.Linear(3 * MEL_BANDS, WIDTH)
         self.conv2 = nn.Linear(3 * WIDTH, WIDTH)
         self.position = nn.Parameter(torch.zeros(WIDTH))
-        self.layers = nn.ModuleList(Layer(frames) for frames in LAYER_CHUNK_FRAMES)
+        self.layers = nn.ModuleList(Layer(frames, feed_width) for frames in LAYER_CHUNK_FRAMES)
         self.pair_weights = nn.Parameter(torch.full((2, WIDTH), 0.5))
         self.norm = nn.LayerNorm(WIDTH)
         self.phones = nn.Linear(WIDTH, len(SYMBOLS))
@@ -131,6 +132,6 @@ def from_whisper() -> Encoder:
         weight = old[f"{theirs}.weight"]
         new[f"{ours}.weight"] = weight.transpose(1, 2).flatten(1) if weight.dim() == 3 else weight
         new[f"{ours}.bias"] = old[f"{theirs}.bias"]
-    encoder = Encoder()
+    encoder = Encoder(4 * WIDTH)
     encoder.load_state_dict(encoder.state_dict() | new)
     return encoder

@@ -8,21 +8,16 @@ from numpy.typing import NDArray
 
 from phonograde.audio import SAMPLE_RATE
 
-PIECE_SAMPLES = 1600
-
 
 def encode(
     samples: NDArray[np.int16], kind: str, codec: str, rate: int = SAMPLE_RATE, layout: str = "mono"
 ) -> bytes:
     """`samples` are 16 kHz mono. `kind` and `codec` are FFmpeg's names."""
+    frame = av.AudioFrame.from_ndarray(samples[None], format="s16", layout="mono")
+    frame.sample_rate, frame.pts = SAMPLE_RATE, 0
     content = io.BytesIO()
     with av.open(content, "w", format=kind) as file:
         stream = file.add_stream(codec, rate, layout=layout)
         assert isinstance(stream, av.AudioStream)
-        for start in range(0, len(samples), PIECE_SAMPLES):
-            piece = samples[None, start : start + PIECE_SAMPLES]
-            frame = av.AudioFrame.from_ndarray(piece, format="s16", layout="mono")
-            frame.sample_rate, frame.pts = SAMPLE_RATE, start
-            file.mux(stream.encode(frame))
-        file.mux(stream.encode(None))
+        file.mux(stream.encode(frame) + stream.encode(None))
     return content.getvalue()

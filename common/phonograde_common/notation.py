@@ -1,6 +1,7 @@
 """A rule as it appears in results, such as "th -> f / # _". Rule files are read more freely."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from phonograde_common.phones import SCHWA, unstressed
 
@@ -8,6 +9,7 @@ NOTHING = "0"
 BOUNDARY = "#"
 
 
+@lru_cache(maxsize=256)
 def symbol(phone: str) -> str:
     """A phone as rules spell it."""
     return "ax" if phone == SCHWA else unstressed(phone).lower()

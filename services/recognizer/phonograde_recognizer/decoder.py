@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 
 import numpy as np
+from numba import njit
 
 from phonograde_protos.v1.assessment_pb2 import Extra, WordHypotheses
 from phonograde_recognizer import hypotheses
@@ -14,6 +15,7 @@ from phonograde_recognizer.features import FRAME_SECONDS, Floats
 from phonograde_recognizer.follower import Follower, Span
 from phonograde_recognizer.hypotheses import Options
 from phonograde_recognizer.script import Script, Slot
+from phonograde_recognizer.search import Ids
 
 MARGIN_FRAMES = 6  # a word's frames reach this far into the silence round it
 WINDOW_FRAMES = 750  # how far back a word can still be moved
@@ -46,6 +48,18 @@ class Change:
     added: list[Attempt] = field(default_factory=list)
 
 
+@njit(cache=True, nogil=True)
+def _onsets(before: Floats, frames: Floats) -> tuple[Floats, Ids]:
+    """The chance that each phone begins on each frame, and the frames on which one clearly does."""
+    onsets, totals = np.zeros_like(frames), np.zeros(len(frames))
+    for t in range(len(frames)):
+        for phone in range(1, len(before)):
+            onsets[t, phone] = frames[t, phone] * max(1 - before[phone], 0)
+            totals[t] += onsets[t, phone]
+        before = frames[t]
+    return onsets, np.nonzero(totals > 0.5)[0]
+
+
 class Decoder:
     def __init__(self, script: Script, options: Options, first_frame: int = 0) -> None:
         self.script = script
@@ -66,17 +80,15 @@ class Decoder:
 
     def advance(self, frames: Frames) -> Change:
         now = frames.probabilities
+        onsets, clear = _onsets(self.window.probabilities[-1] if self.window else 0 * now[0], now)
         if self.window:
-            before = np.concatenate([self.window.probabilities[-1:], now[:-1]])
             self.window = Frames(
                 np.concatenate([self.window.probabilities[-WINDOW_FRAMES:], now]),
                 np.concatenate([self.window.accents[-WINDOW_FRAMES:], frames.accents]),
             )
         else:
-            before, self.window = np.concatenate([0 * now[:1], now[:-1]]), frames
-        onsets: Floats = now * np.maximum(1 - before, 0)
-        onsets[:, 0] = 0
-        self.onsets += (self.follower.frame + np.flatnonzero(onsets.sum(1) > 0.5)).tolist()
+            self.window = frames
+        self.onsets += [self.follower.frame + frame for frame in clear.tolist()]
         if self._on_track():
             self.followed = len(self.onsets)
         recent = self.path[-RECENT_WORDS:]

@@ -2,7 +2,6 @@
 
 import numpy as np
 import scipy.fft
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
@@ -12,6 +11,7 @@ WINDOW_SAMPLES = 400
 HOP_SAMPLES = 160
 MEL_BANDS = 80
 POWER_FLOOR = 1e-8
+LOG_SCALE = np.float32(1 / np.log(1e4))
 
 # The acoustic model takes one chunk of audio at a time, and gives one frame for every four hops.
 FRAME_SAMPLES = 4 * HOP_SAMPLES
@@ -41,6 +41,8 @@ MEL_FILTERS = mel_filters()
 
 def log_mel(samples: Floats, filters: Floats = MEL_FILTERS) -> Floats:
     """One row of bands for each whole window in `samples`."""
-    spectrum = scipy.fft.rfft(sliding_window_view(samples, WINDOW_SAMPLES)[::HOP_SAMPLES] * HANN)
-    power = spectrum.real**2 + spectrum.imag**2
-    return np.asarray(np.log10(power @ filters + POWER_FLOOR) / 4 + 1, np.float32)
+    shape = (len(samples) - WINDOW_SAMPLES) // HOP_SAMPLES + 1, WINDOW_SAMPLES
+    strides = HOP_SAMPLES * samples.itemsize, samples.itemsize
+    windows = np.ndarray(shape, samples.dtype, samples, strides=strides)
+    power = np.square(np.abs(scipy.fft.rfft(windows * HANN)))
+    return np.asarray(np.log(power @ filters + POWER_FLOOR) * LOG_SCALE + 1, np.float32)

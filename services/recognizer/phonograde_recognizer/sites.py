@@ -19,6 +19,11 @@ CLOSED = 1e-30  # stands for zero, but leaves a path through any audio
 
 # What a path says at one site is `first + SOUNDS * second`, each a phone id or NO_PHONE.
 SOUNDS = len(SYMBOLS)
+SAYINGS = [
+    tuple(SYMBOLS[n] for n in (first, second) if n)
+    for second in range(SOUNDS)
+    for first in range(SOUNDS)
+]
 
 
 @dataclass(frozen=True)
@@ -36,9 +41,10 @@ class Sites:
         phones, rules = [], []
         for site, (sound, right) in enumerate(zip(path, self.right, strict=False)):
             if sound != right:
-                said = [SYMBOLS[n] for n in (sound % SOUNDS, sound // SOUNDS) if n]
-                phones += said
-                rules.append(self.rules.get((site, sound)) or rule_at(self.canonical, site, said))
+                phones += SAYINGS[sound]
+                rules.append(
+                    self.rules.get((site, sound)) or rule_at(self.canonical, site, SAYINGS[sound])
+                )
             elif sound:
                 phones.append(self.canonical[site // 2])
         return phones, rules

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numba import njit
 
 from phonograde_recognizer.features import Floats
 
@@ -54,6 +55,17 @@ class Fit:
         return self.speech and self.attempted > 0 and (self.right >= needed or amid_talk)
 
 
+@njit(cache=True, nogil=True, fastmath=True)
+def _energies(chunk: Floats, lowest: np.float32, highest: np.float32) -> tuple[float, float]:
+    """Of all the samples, and of those near either extreme."""
+    mean, energy, flat_energy = chunk.mean(), 0.0, 0.0
+    for n in range(len(chunk)):
+        power = (chunk[n] - mean) ** 2
+        energy += power
+        flat_energy += power * ((chunk[n] >= FLAT_TOP * highest) | (chunk[n] <= FLAT_TOP * lowest))
+    return energy, flat_energy
+
+
 class ClippingMeter:
     """Finds flat tops at any level, as a clipped take may have been turned down since."""
 
@@ -61,10 +73,9 @@ class ClippingMeter:
         self.energy = self.flat_energy = 0.0
 
     def add(self, chunk: Floats) -> None:
-        power = np.square(chunk - chunk.mean())
-        self.energy += float(power.sum())
-        for side in (chunk >= FLAT_TOP * chunk.max(), chunk <= FLAT_TOP * chunk.min()):
-            self.flat_energy += float(power[side].sum())
+        energy, flat_energy = _energies(chunk, chunk.min(), chunk.max())
+        self.energy += energy
+        self.flat_energy += flat_energy
 
     @property
     def clipped(self) -> bool:
