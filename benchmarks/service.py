@@ -15,12 +15,13 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
-from functools import cache
+from functools import partial
 from multiprocessing import get_context
 from typing import Any
 
 import grpc
 
+from benchmarks.speed import cpu_seconds
 from benchmarks.takes import arguments, load, print_table
 from phonograde.audio import SAMPLE_RATE
 from phonograde.cli.serve import default_capacity
@@ -35,9 +36,10 @@ from training.corpus import Utterance
 
 PARTS = ("compile", "cost", "latency", "overload")
 ROLES = ("ern-compiler", "grader", "recognizer")
+SERVE = f"{shlex.quote(sys.executable)} -m phonograde serve"
 TAKES = 400
 TIMED_TAKES = 150  # for Vosk, and for the services fed with files
-PROMPT_WORDS, COLD_PROMPTS = 20, 100
+PROMPT_WORDS, COLD_PROMPTS = 20, 50
 SOAK_STREAMS, SOAK_ROUNDS = 10_000, 10
 
 Report = dict[str, Any]
@@ -65,7 +67,7 @@ class Servers(ExitStack):
         for role in ("all three",) if together else ROLES:
             address, self.metrics[role] = free_address(), free_address()
             self.addresses |= dict.fromkeys(ROLES if together else [role], address)
-            command = f"""{shlex.quote(sys.executable)} -m phonograde serve --redis-url {self.redis_url}
+            command = f"""{SERVE} --redis-url {self.redis_url}
                 --port {port(address)} --metrics-port {port(self.metrics[role])}"""
             command += "" if together else f" --only {role}"
             if role == "recognizer":
@@ -130,21 +132,11 @@ def compile_prompts(servers: Servers, speech: list[Utterance]) -> None:
     )
 
 
-@cache
-def _vosk() -> Callable[[Utterance], object]:
-    from benchmarks.speed import vosk_engine
-
-    return vosk_engine()
-
-
 def vosk_milliseconds(speech: list[Utterance]) -> float:
     """Of CPU, for each second of audio."""
-    _vosk()(speech[0])
-    started = time.process_time()
-    for take in speech:
-        _vosk()(take)
-    seconds = sum(len(take.samples) for take in speech) / SAMPLE_RATE
-    return 1000 * (time.process_time() - started) / seconds
+    with ProcessPoolExecutor(1, get_context("spawn")) as process:
+        _, *spent = process.map(partial(cpu_seconds, "Vosk"), [speech[0], *speech])
+    return 1000 * sum(spent) * SAMPLE_RATE / sum(len(take.samples) for take in speech)
 
 
 def print_cost(reports: dict[str, Report], vosk: float) -> None:
@@ -233,8 +225,7 @@ def main() -> None:
         if "cost" in args.only:
             costs["files, 8 at a time"] = servers.feed(takes()[:TIMED_TAKES], 8, live=False)
     if "cost" in args.only:
-        with ProcessPoolExecutor(1, get_context("spawn")) as process:
-            print_cost(costs, process.submit(vosk_milliseconds, speech[:TIMED_TAKES]).result())
+        print_cost(costs, vosk_milliseconds(speech[:TIMED_TAKES]))
     if delays:
         print_latency(delays)
 

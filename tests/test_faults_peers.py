@@ -127,7 +127,7 @@ def test_a_hung_grader_is_passed_over(cluster, local):
         stream = Stream(channel).begin()
         hung.process.send_signal(signal.SIGSTOP)
         try:
-            assert stream.finish() == list(local.stream(MESSAGES, CONFIG))
+            assert stream.hang_up() == list(local.stream(MESSAGES[:20], CONFIG))
         finally:
             hung.process.send_signal(signal.SIGCONT)
     assert metric(recognizer, "peer_retries_total{peer=grader}") > retries

@@ -1,7 +1,6 @@
 """`phonograde serve`"""
 
 import argparse
-import asyncio
 import logging
 import os
 import resource
@@ -10,6 +9,8 @@ import ssl
 import threading
 from functools import partial
 from pathlib import Path
+
+import uvloop
 
 from phonograde import gateway
 from phonograde.cli.options import whole_number
@@ -24,8 +25,8 @@ from phonograde_common.logs import start_logging
 from phonograde_common.rpc import Access
 from phonograde_common.security import is_loopback, parse_keys
 
-STREAMS_PER_WORKER = 80
-STREAMS_PER_FRONT = 320  # every message passes through one thread: past this, add servers
+STREAMS_PER_WORKER = 50
+STREAMS_PER_FRONT = 250  # every message passes through one thread: past this, add servers
 MAX_KEY_FILE_BYTES = 1 << 20
 log = logging.getLogger(__name__)
 
@@ -101,7 +102,7 @@ def run(args: argparse.Namespace) -> None:
     own_access = Access(listening.keys[0] if listening.keys else "")
     start_gateway = partial(_start_gateway, args, listening, own_access)
     front = Front(settings, listening, limits)
-    asyncio.run(front.run(None if args.http_port is None else start_gateway))
+    uvloop.run(front.run(None if args.http_port is None else start_gateway))
 
 
 def default_capacity(workers: int) -> int:

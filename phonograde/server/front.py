@@ -1,6 +1,7 @@
 """The front process: opens the ports once the workers are warm, and drains on a signal."""
 
 import asyncio
+import gc
 import logging
 import os
 import signal
@@ -33,6 +34,7 @@ MAX_PEM_BYTES = 1 << 20
 NOTICE_SECONDS = 0.5  # between saying NOT_SERVING and closing, for calls already on their way
 OPTIONS = [
     ("grpc.so_reuseport", 0),
+    ("grpc.enable_channelz", 0),
     ("grpc.max_receive_message_length", MAX_REQUEST_BYTES),
     # A fixed window bounds what a flooding client can make the server hold.
     ("grpc.http2.bdp_probe", 0),
@@ -88,6 +90,7 @@ class Front:
             for number in (signal.SIGINT, signal.SIGTERM):
                 asyncio.get_running_loop().add_signal_handler(number, signalled.set)
             await self._open(gateway)
+            gc.freeze()  # or a full collection would stall every stream
             await _first_of(asyncio.create_task(signalled.wait()), *self.pool.tasks)
             asked_to = signalled.is_set()
             signalled.clear()  # a second signal cuts the drain short

@@ -54,11 +54,10 @@ class Recognizer:
                     raise InputError("a stream takes one config: open another for the next prompt")
                 for chunk in pcm.feed(request.audio):
                     yield from clock.chunk(session.hear(chunk))
-            ended = arrival.get(time.monotonic())
-            clock.limit = pcm.seconds
+            clock.end(pcm.seconds)
             last = [r for chunk in pcm.close() for r in clock.chunk(session.hear(chunk))]
             last += clock.stamp(session.finish(pcm.seconds), time.monotonic())
-        clock.close(last[-1], ended)
+        clock.close(last[-1])
         yield from last
 
 
@@ -70,6 +69,7 @@ class _Clock:
         self.due = 0.0  # when the chunk in hand would have ended, had the audio come in real time
         self.seconds = 0.0
         self.limit = float("inf")
+        self.waiting_since: float | None = None  # when a live learner's audio ended
         self.cpu_seconds = time.thread_time()
         self.graded = -1
 
@@ -79,9 +79,11 @@ class _Clock:
         self.due = max(self.due + CHUNK_SECONDS, arrived)
         if not self.turns:
             return self.stamp(work, arrived)
-        self.turns.take(self.due)
+        # A result is more urgent than a word's grade.
+        due = self.due if self.waiting_since is None else self.waiting_since - CHUNK_SECONDS
+        self.turns.take(due)
         try:
-            if self.due > arrived + LIVE_LEAD_SECONDS:
+            if due > arrived + LIVE_LEAD_SECONDS:
                 return self.stamp(work, time.monotonic())
             metrics.QUEUE.observe(time.monotonic() - arrived)
             return self.stamp(work, arrived)
@@ -98,9 +100,14 @@ class _Clock:
                 metrics.WORD_DELAY.observe(waited + time.monotonic() - started)
         return responses
 
-    def close(self, last: AssessResponse, ended: float) -> None:
+    def end(self, seconds: float) -> None:
+        self.limit, ended = seconds, arrival.get(time.monotonic())
         if self.due <= ended + LIVE_LEAD_SECONDS:
-            metrics.RESULT_DELAY.observe(time.monotonic() - ended)
+            self.waiting_since = ended
+
+    def close(self, last: AssessResponse) -> None:
+        if self.waiting_since is not None:
+            metrics.RESULT_DELAY.observe(time.monotonic() - self.waiting_since)
         metrics.AUDIO.inc(self.seconds)
         metrics.RESULTS[last.result.status].inc()
         if last.result.HasField("scores"):
