@@ -169,7 +169,10 @@ async def beside_floods(
     servers: Servers, takes: Callable[[], Iterator[Take]], streams: int
 ) -> Report:
     floods = servers.crowd(2 * usable_cores(), live=False).read(takes())
-    return (await asyncio.gather(measure(servers.crowd(streams), takes(), None), floods))[0]
+    flooding = asyncio.create_task(floods)
+    report = await measure(servers.crowd(streams), takes(), None)
+    await flooding
+    return report
 
 
 def soak(servers: Servers, takes: list[Take], streams: int) -> None:

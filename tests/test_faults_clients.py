@@ -1,5 +1,6 @@
 """Clients that misbehave, and more clients than there is room for."""
 
+import asyncio
 import itertools
 import signal
 import subprocess
@@ -10,8 +11,8 @@ import time
 import grpc
 import pytest
 
-from phonograde.load.learners import ASSESS
-from phonograde_common.rpc import MAX_REQUEST_BYTES
+from phonograde.load.learners import ASSESS, Crowd, Take
+from phonograde_common.rpc import MAX_REQUEST_BYTES, OPEN
 from phonograde_protos.v1.recognizer_pb2 import AssessConfig, AssessRequest
 from phonograde_protos.v1.recognizer_pb2_grpc import RecognizerStub
 from phonograde_recognizer.turns import Turns, standing_aside
@@ -60,6 +61,15 @@ def test_capacity_is_counted_over_all_workers_and_connections(small, expected):
     assert admitted[0].finish() == expected
     assert Stream(channels[-1]).finish() == expected
     assert all(stream.finish() == expected for stream in admitted[1:])
+
+
+def test_the_load_generator_reports_every_refusal_as_one(small):
+    with connect(small) as channel:
+        admitted = [Stream(channel).begin() for _ in range(CAPACITY)]
+        crowd = Crowd(small.address, OPEN, streams=50, live=False)
+        tally = asyncio.run(crowd.read(itertools.repeat(Take.of(MESSAGES, PROMPT), 200)))
+        assert tally.failures == {"RESOURCE_EXHAUSTED": 200}
+        assert all(stream.hang_up() for stream in admitted)
 
 
 def test_a_learner_is_served_beside_floods(small, expected):

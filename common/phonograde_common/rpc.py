@@ -2,12 +2,12 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import grpc
 
@@ -49,6 +49,8 @@ CODES: dict[type[PhonogradeError], grpc.StatusCode] = {
     UnavailableError: grpc.StatusCode.UNAVAILABLE,
 }
 ERRORS = {code: kind for kind, code in CODES.items()}
+
+Methods = dict[str, Callable[[Any], Any]]  # a service's calls, by their gRPC names
 
 # When the message in hand reached the server, by `time.monotonic`. It may have waited since.
 arrival: ContextVar[float] = ContextVar("arrival")

@@ -13,7 +13,7 @@ from typing import Self
 import grpc
 
 from phonograde.audio import BYTES_PER_SECOND, in_messages
-from phonograde_common.rpc import Access, open_async_channel
+from phonograde_common.rpc import REQUEST_ID, Access, open_async_channel
 from phonograde_protos.v1.assessment_pb2 import Result, Status
 from phonograde_protos.v1.recognizer_pb2 import AssessConfig, AssessRequest, AssessResponse
 
@@ -75,6 +75,7 @@ class Crowd:
     async def read(self, takes: Iterator[Take]) -> Tally:
         """Goes on until `takes` runs out. A failed take is counted, and not tried again."""
         async with open_async_channel(self.address, self.access) as channel:
+            assess: grpc.aio.StreamStreamMultiCallable[bytes, AssessResponse]
             assess = channel.stream_stream(ASSESS, None, AssessResponse.FromString)
 
             async def learner(number: int) -> None:
@@ -108,6 +109,9 @@ class Crowd:
 
     async def _send(self, call: Call, take: Take, started: float) -> None:
         with suppress(asyncio.InvalidStateError, grpc.aio.AioRpcError):  # the reader reports it
+            # A write that meets a refusal would turn its status into INTERNAL.
+            if not (await call.initial_metadata()).get_all(REQUEST_ID):
+                return
             for message, spoken in zip(take.messages, take.times, strict=True):
                 if self.live:
                     await asyncio.sleep(started + spoken - time.monotonic())

@@ -15,10 +15,11 @@ from contextlib import suppress
 
 from phonograde.server import wire
 from phonograde.server.settings import Settings
-from phonograde.server.worker import Methods, work
+from phonograde.server.worker import work
 from phonograde_common.cache import Shared
 from phonograde_common.errors import PhonogradeError
 from phonograde_common.logs import start_logging
+from phonograde_common.rpc import Methods
 
 
 def load(settings: Settings) -> Methods:

@@ -41,6 +41,7 @@ class Relay:
         for method in service.methods:
             for code in (*COUNTED_CODES, *CODES.values()):
                 metrics.CALLS.labels(method.name, code.name)  # or a rate would miss the first one
+            handler: grpc.RpcMethodHandler[Any, Any]
             if method.client_streaming:
                 metrics.CAPACITY.set(self.max_streams)
                 metrics.ACTIVE.set_function(lambda: self.streams)
@@ -73,6 +74,7 @@ class Relay:
                 raise BusyError("the recognizer is at capacity: try again shortly")
             self.streams += 1
             try:
+                await context.send_initial_metadata(((REQUEST_ID, request_id.get()),))  # admitted
                 async with self.pool.least_busy().call(method) as line:
                     upload = asyncio.create_task(self._upload(context, line))
                     try:

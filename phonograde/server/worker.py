@@ -7,9 +7,8 @@ import select
 import socket
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, suppress
-from typing import Any
 
 from google.protobuf.message import DecodeError, Message
 from google.protobuf.message_factory import GetMessageClass
@@ -19,13 +18,12 @@ from phonograde.server import wire
 from phonograde.server.settings import SERVICES
 from phonograde_common.errors import InputError, PhonogradeError
 from phonograde_common.logs import request_id
-from phonograde_common.rpc import arrival
+from phonograde_common.rpc import Methods, arrival
 
 # How long a thread that is compiling a long prompt may keep the interpreter from a live stream.
 SWITCH_SECONDS = 0.0005
 DESCRIPTORS = {method.name: method for service in SERVICES.values() for method in service.methods}
 
-Methods = dict[str, Callable[[Any], Any]]
 log = logging.getLogger(__name__)
 
 

@@ -2,6 +2,7 @@
 
 from phonograde_common.cache import Shared
 from phonograde_common.packs import BUILT_IN, resolve
+from phonograde_common.rpc import Methods
 from phonograde_ern_compiler.compiler import Compiler, compile_entry
 from phonograde_protos.v1.ern_compiler_pb2 import Entry, RulePack
 
@@ -11,6 +12,6 @@ UNLISTED_WORD = "phonograde"  # loads the dictionary, and then the model that gu
 class CompilerService(Compiler):
     def __init__(self, shared: Shared | None) -> None:
         super().__init__(shared)
-        self.methods = {"Compile": self.compile, "ListVariants": self.list_variants}
+        self.methods: Methods = {"Compile": self.compile, "ListVariants": self.list_variants}
         for name in BUILT_IN:
             compile_entry(resolve(RulePack(l1=name)), Entry(spelling=UNLISTED_WORD))

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from phonograde_common.cache import Shared
+from phonograde_common.rpc import Methods
 from phonograde_grader.formulas import Formula
 from phonograde_grader.grader import Grader
 
@@ -10,4 +11,4 @@ from phonograde_grader.grader import Grader
 class GraderService(Grader):
     def __init__(self, shared: Shared | None, trained: Mapping[str, Formula]) -> None:
         super().__init__(shared, trained)
-        self.methods = {"Grade": self.grade, "Summarize": self.summarize}
+        self.methods: Methods = {"Grade": self.grade, "Summarize": self.summarize}
