@@ -56,10 +56,10 @@ def listen(args: argparse.Namespace) -> Iterator[Heard]:
             yield Heard(utterance, hear([take.samples.tobytes()]), held_out)
 
 
-def variants_per_word(takes: Sequence[Heard], pack: RulePack) -> float:
+def variants_per_word(takes: Sequence[Heard], scripts: Scripts, pack: RulePack) -> float:
     """The median number of paths through the closed network of a distinct word."""
     words = {key: entry for t in takes for key, entry in words_in(t.utterance.row.text).items()}
-    erns = Compiler().compile(CompileRequest(rules=pack, entries=words.values())).erns
+    erns = scripts.compiler.compile(CompileRequest(rules=pack, entries=words.values())).erns
     return median(
         sum(math.prod(1 + arcs for arcs in Counter(n.sites).values()) for n in ern.networks)
         for ern in erns
@@ -77,10 +77,10 @@ def rules_of(nbest: Sequence[Hypothesis], context: str) -> dict[str, float]:
 
 
 def results(
-    takes: Sequence[Heard], pack: RulePack, context: str, closed: bool
+    takes: Sequence[Heard], scripts: Scripts, pack: RulePack, context: str, closed: bool
 ) -> Iterator[list[str]]:
     """For each length of list, PCC / kappa on both sides. An omitted word is predicted to be 4."""
-    scripts, options = Scripts(Compiler()), Options(max(LENGTHS), closed)
+    options = Options(max(LENGTHS), closed)
     nbests = {
         word: list(attempt.hypotheses.nbest)
         for take in progress(takes, "Searching")
@@ -116,9 +116,10 @@ def main() -> None:
         found = derive(errors, context=context)
         pack = RulePack(text=found.as_text(name))
         covered = f"{found.covered / found.errors:.0%}"
-        packs.append((name, len(found.rules), covered, f"{variants_per_word(takes, pack):,.0f}"))
+        variants = f"{variants_per_word(takes, scripts, pack):,.0f}"
+        packs.append((name, len(found.rules), covered, variants))
         for network in ("closed", "open"):
-            sides = zip(*results(takes, pack, context, network == "closed"), strict=True)
+            sides = zip(*results(takes, scripts, pack, context, network == "closed"), strict=True)
             for split, cells in zip(("train", args.split), sides, strict=True):
                 table.append((name, network, split, *cells))
     print(f"{acoustic_model().version}: {len(training):,} of {len(takes):,} takes for training\n")
