@@ -140,6 +140,17 @@ def test_a_trained_grader_reaches_other_replicas_through_redis(tmp_path, redis_s
     assert replica.summarize(SummarizeRequest(grader="academy")).version.startswith(name)
 
 
+@pytest.mark.usefixtures("school")
+def test_training_warns_when_the_default_grader_is_better(tmp_path, capsys):
+    results = list(map(json.loads, (tmp_path / "results.jsonl").read_text().splitlines()))
+    for result in results:  # the default hears each error's severity, and the N-best hears nothing
+        for word, (*_, grade) in zip(result["words"], ERRORS, strict=True):
+            word |= {"gradation": grade if word["nbest"][0]["rules"] else 1, "nbest": []}
+    save_lines(tmp_path / "results.jsonl", results)
+    run("train", *DECODED, "--method", "nbest", "-o", "school.json")
+    assert "The default grader does better" in capsys.readouterr().err
+
+
 def test_held_out_figures_do_not_reward_learning_a_speaker():
     examples = [Example(f"speaker {n}", 1 + n % 4, {f"t -> d / _ {n}": 1}) for n in range(20)] * 30
     assert agreement_with(examples, cross_validated(examples, adapt=False))["pcc"] <= 0

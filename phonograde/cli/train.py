@@ -12,7 +12,7 @@ from phonograde.cli.options import print_json
 from phonograde.results import as_dict
 from phonograde.tools import fitting
 from phonograde.tools.fitting import Example, agreement_with, fit_formula, predictions
-from phonograde.tools.output import for_json, write_file
+from phonograde.tools.output import for_json, note, write_file
 from phonograde_common import __version__
 from phonograde_common.errors import InputError
 from phonograde_grader.formulas import Formulas
@@ -62,6 +62,8 @@ def run(args: argparse.Namespace) -> None:
     }
     if fitting.by_default(versions.get("grader", "")):
         record["default"] = agreement_with(examples, np.array([e.default for e in examples]))
+        if all(record["held_out"][name] < value for name, value in record["default"].items()):
+            note("The default grader does better on held-out speakers: use it, or add ratings.")
     name = f"{args.output.stem}@{formula.digest}"
     content = {"trained": for_json(record)} | json.loads(formula.dump())
     write_file(args.output, json.dumps(content, indent=1) + "\n")
