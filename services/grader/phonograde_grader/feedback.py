@@ -9,7 +9,7 @@ from phonograde_grader.diagnosis import UNSURE
 from phonograde_grader.equation import Equation
 from phonograde_protos.v1.assessment_pb2 import Feedback, Insertion, Phone, Word
 
-ADVISE_FROM = 2.0  # a word with no one wrong sound is still worth a remark at this gradation
+ADVISE_FROM = 1.5  # a word of grade 2 or worse gets a remark, even with no one wrong sound
 
 Remark = tuple[str, str, str]  # the message, the tip and the rule
 
