@@ -52,7 +52,7 @@ metadata:
 spec:
   scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: gateway}
   minReplicas: 2
-  maxReplicas: 150
+  maxReplicas: 120
   metrics:
     - type: Resource
-      resource: {name: cpu, target: {type: Utilization, averageUtilization: 50}}
+      resource: {name: cpu, target: {type: Utilization, averageUtilization: 60}}

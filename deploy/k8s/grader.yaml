@@ -16,7 +16,7 @@ spec:
             - --metrics-port=9090
             - --health-port=50052
           resources:
-            requests: {cpu: 1, memory: 192Mi}
+            requests: {cpu: 1, memory: 256Mi}
             limits: {cpu: 1, memory: 384Mi}
 ---
 apiVersion: v1
@@ -45,7 +45,7 @@ metadata:
 spec:
   scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: grader}
   minReplicas: 2
-  maxReplicas: 60
+  maxReplicas: 100
   metrics:
     - type: Resource
-      resource: {name: cpu, target: {type: Utilization, averageUtilization: 50}}
+      resource: {name: cpu, target: {type: Utilization, averageUtilization: 60}}

@@ -19,7 +19,7 @@ spec:
             - --grader=grader:50051
           # There is a worker for each core of the limit.
           resources:
-            requests: {cpu: 2, memory: 512Mi}
+            requests: {cpu: 2, memory: 640Mi}
             limits: {cpu: 2, memory: 1Gi}
 ---
 apiVersion: v1
@@ -48,7 +48,7 @@ metadata:
 spec:
   scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: recognizer}
   minReplicas: 2
-  maxReplicas: 150
+  maxReplicas: 200
   metrics:
     - type: Resource
-      resource: {name: cpu, target: {type: Utilization, averageUtilization: 50}}
+      resource: {name: cpu, target: {type: Utilization, averageUtilization: 55}}
