@@ -3,6 +3,7 @@
 import io
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from itertools import cycle
 
 import numpy as np
 import soxr
@@ -63,7 +64,7 @@ def refusals(client: Client, takes: Sequence[Utterance], noises: Sequence[Sample
                 (assess(client, s, texts[n]) for n, s in enumerate(silences + hisses)),
             ),
             statuses(
-                "background sounds", (assess(client, s, texts[n]) for n, s in enumerate(noises))
+                "background sounds", (assess(client, s, t) for s, t in zip(noises, cycle(texts)))
             ),
             *(
                 statuses(f"{n} dB past full scale", (overdriven(take, n) for take in few))

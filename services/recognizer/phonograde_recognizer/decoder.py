@@ -19,6 +19,7 @@ from phonograde_recognizer.search import Ids
 
 MARGIN_FRAMES = 6  # a word's frames reach this far into the silence round it
 WINDOW_FRAMES = 750  # how far back a word can still be moved
+RESTING_FRAMES = 9  # of silence, after which a word that lacks its last sounds is graded as it is
 RECENT_WORDS = 12
 PRIOR_RIGHT, PRIOR_PHONES = 3.4, 4  # what is assumed of a reader before the first word
 TRACKED_PHONES = 30  # a reader is lost once under half of this many recent phones fit the prompt
@@ -95,10 +96,12 @@ class Decoder:
         right = PRIOR_RIGHT + sum(attempt.right for attempt in recent)
         phones = PRIOR_PHONES + sum(attempt.phones for attempt in recent)
         self.follower.advance(onsets, len(self.onsets) - self.followed, right / phones)
+        if self.quiet_frames >= RESTING_FRAMES:
+            self.follower.rest(ended=False)
         return self._update(ended=False)
 
     def finish(self) -> Change:
-        self.follower.finish()
+        self.follower.rest(ended=True)
         return self._update(ended=True)
 
     def interim(self) -> tuple[Slot, WordHypotheses] | None:

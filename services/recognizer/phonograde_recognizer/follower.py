@@ -219,11 +219,11 @@ class Follower:
     def collect(self) -> None:
         self.used = _collect(self.tokens, self.links, self.used)
 
-    def finish(self) -> None:
-        """No more audio: the best token is now one between words. Stopping early is a skip."""
+    def rest(self, ended: bool) -> None:
+        """Makes the best token one between words. If the audio has ended, the rest is a skip."""
         first, last = self.nodes + self.graph.token_nodes[self.band]
         scores = self.tokens.scores[first : last + 1].copy()
-        if self.band[1] == self.count:
+        if ended and self.band[1] == self.count:
             scores[-1] /= SKIP * self.trust
         self.best = int(first + scores.argmax())
 
