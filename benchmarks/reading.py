@@ -47,8 +47,11 @@ def skipped_sentences(client: Client, takes: Sequence[Utterance]) -> list[str]:
 
 
 def single_words(client: Client, takes: Sequence[Utterance]) -> list[str]:
-    """Cuts at the word times of the untouched take. A repeat comes after 0.15 s of silence."""
-    rng, skips, repeats, moves = np.random.default_rng(0), [], [], []
+    """Cuts at the word times of the untouched take. A repeat comes after 0.15 s of silence.
+
+    The figures in brackets are for words of three phones or more.
+    """
+    rng, skips, repeats, moves, long = np.random.default_rng(0), [], [], [], []
 
     def neighbours(before: Result, after: Result, index: int) -> Iterator[float]:
         for n in (index - 1, index + 1):
@@ -64,12 +67,14 @@ def single_words(client: Client, takes: Sequence[Utterance]) -> list[str]:
         start, end = int(word.start * SAMPLE_RATE), int(word.end * SAMPLE_RATE)
         skipped = assess(client, np.concatenate([samples[:start], samples[end:]]), text)
         skips.append(not skipped.words[word.index].grade)
+        long.append(len(word.phones) >= 3)
         pause = np.zeros(int(0.15 * SAMPLE_RATE), np.int16)
         repeated = assess(client, np.concatenate([samples[:end], pause, samples[start:]]), text)
         latest = 2 * word.end - word.start + 0.15
         repeats.append(any(x.start < latest and x.end > word.start for x in repeated.extras))
         moves += [*neighbours(plain, skipped, word.index), *neighbours(plain, repeated, word.index)]
-    return [f"{np.mean(skips):.1%}", f"{np.mean(repeats):.1%}", f"{np.mean(moves):.2f}"]
+    found = [f"{np.mean(x):.0%} ({np.mean(x, where=long):.0%})" for x in (skips, repeats)]
+    return [*found, f"{np.mean(moves):.2f}"]
 
 
 def passage_cost(client: Client, takes: Sequence[Utterance], minutes: float) -> list[object]:

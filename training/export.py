@@ -21,7 +21,7 @@ from training.encoder import HEAD_WIDTH, HEADS, HIDDEN, LEFT_CHUNKS, Encoder
 ROOT = Path(__file__).parent.parent
 MODEL = ROOT / "services/recognizer/phonograde_recognizer/data/acoustic.onnx"
 CHECKPOINT = ROOT / "training/acoustic.fp16.safetensors"
-VARIATION_WIDTH = 64
+VARIATION_WIDTH = 96
 
 
 class Step(nn.Module):
@@ -48,8 +48,12 @@ class Step(nn.Module):
 
 
 @torch.no_grad()
-def widen_accents(model: Trainee, takes: Sequence[Utterance]) -> None:
-    """Adds to the accent vector the main ways in which states differ within one phone."""
+def replace_accents(model: Trainee, takes: Sequence[Utterance]) -> None:
+    """The accent vector becomes the main ways in which states differ within one phone.
+
+    The vector that predicted the ratings has memorised the training takes, and would mislead the
+    grader, which learns from the same ones.
+    """
     encoder = model.encoder
     heard = [model.listen([take], None)[0] for take in takes]
     phones = torch.cat([one.log_probs.argmax(1) for one in heard])
@@ -58,8 +62,8 @@ def widen_accents(model: Trainee, takes: Sequence[Utterance]) -> None:
     centred = [states[phones == n] - states[phones == n].mean(0) for n in phones.unique()]
     variances, axes = torch.linalg.eigh(torch.cat(centred).T.cov())
     weight = (axes / variances.sqrt() / 2).T.flip(0)[:VARIATION_WIDTH]
-    encoder.accent.weight = nn.Parameter(torch.cat([encoder.accent.weight, weight]))
-    encoder.accent.bias = nn.Parameter(torch.cat([encoder.accent.bias, -weight @ states.mean(0)]))
+    encoder.accent.weight = nn.Parameter(weight)
+    encoder.accent.bias = nn.Parameter(-weight @ states.mean(0))
 
 
 def export(encoder: Encoder, path: Path) -> None:
@@ -103,7 +107,7 @@ def main() -> None:
     model = Trainee(Encoder())
     model.load_state_dict(weights)
     takes = corpus.load(args.data / "speechocean762/train.jsonl", args.work)
-    widen_accents(model, [take for take in takes if not take.validation][::3])
+    replace_accents(model, [take for take in takes if not take.validation][::3])
     export(model.encoder, MODEL)
 
 

@@ -211,15 +211,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="holds speechocean762/, librispeech/ and noise/")
     parser.add_argument("work", type=Path, help="the folder given to training.acoustic")
-    parser.add_argument("--epochs", type=int, default=5)
+    parser.add_argument("--epochs", type=int, default=8)
     args = parser.parse_args()
     torch.set_num_threads(1)
     readings = collect(args.data, args.work)
     rules = fit_rules([reading for reading in readings if not reading.take.validation])
     pairs = [(reading, as_batch(reading, rules)) for reading in readings]
-    head = train([batch for reading, batch in pairs if not reading.take.validation], args.epochs)
+    familiar = [batch for reading, batch in pairs if not reading.take.validation]
     plain = [(reading, batch) for reading, batch in pairs if not reading.altered]
-    served = calibrate(head, [b for r, b in plain if r.take.validation and r.take.rated])
+    held_out = [batch for reading, batch in plain if reading.take.validation and reading.take.rated]
+    served = calibrate(train(familiar, args.epochs), held_out)
+    # Only on these speakers does the acoustic model err as it will for users, so they count twice.
+    strangers = [batch for reading, batch in pairs if reading.take.validation]
+    served.head = train(familiar + 2 * strangers, args.epochs)
     DATA.mkdir(exist_ok=True)
     (DATA / "rules.json").write_bytes(Formula(rules).dump())
     export(served, readings[0], fit_sentences(served, plain))

@@ -11,6 +11,7 @@ from phonograde_common.phones import SYMBOLS
 SOUNDS = len(SYMBOLS)
 WIDTH = 96
 SUMMARY_WIDTH = 6  # its running mean is what later words know of the speaker
+OUTCOMES = 8  # four for the phone, and two for the gap on each side
 DROPOUT = 0.15
 ACCENT_DROPOUT = 0.2
 
@@ -56,13 +57,13 @@ class Head(nn.Module):
         self.embed = nn.Embedding(SOUNDS, 16)
         self.blur = nn.Dropout(ACCENT_DROPOUT)
         self.gap = layer(SOUNDS + 2, 8)
-        self.phone = layer(16 + SOUNDS + 4 + 16 + detail_width + 2, WIDTH)
+        self.phone = layer(16 + SOUNDS + OUTCOMES + 16 + detail_width + 2, WIDTH)
         self.neighbours = layer(3 * WIDTH, WIDTH)
         self.word = layer(2 * WIDTH + 2, WIDTH)
         self.summarise = nn.Linear(WIDTH, SUMMARY_WIDTH)
         self.in_context = layer(WIDTH + SUMMARY_WIDTH + 1, WIDTH)
         self.rate_word = nn.Linear(WIDTH, 2)
-        self.rate_phone = nn.Sequential(layer(2 * WIDTH + 4, WIDTH), nn.Linear(WIDTH, 4))
+        self.rate_phone = nn.Sequential(layer(2 * WIDTH + OUTCOMES, WIDTH), nn.Linear(WIDTH, 4))
         self.rate_stress = nn.Sequential(layer(detail_width - 1, 32), nn.Linear(32, 1))
 
     def read(self, phones: Phones) -> tuple[Tensor, Tensor, Tensor]:
@@ -76,6 +77,7 @@ class Head(nn.Module):
         outcomes = sounds[0] * right, others, others[:, :1], phones.site[:, 0] * right
         shares = squashed(torch.stack([outcome.sum(1) for outcome in outcomes], 1))
         added = squashed(torch.stack([sounds[1:, :, 0], sounds[1:, :, 1:].sum(2)], 2))
+        shares = torch.cat([shares, added[0], added[1]], 1)
         gaps = self.gap(torch.cat([sounds[1:].sqrt(), added], 2))
         stress, seconds, accent = (
             phones.details[:, :1],
@@ -114,7 +116,7 @@ class Head(nn.Module):
             accuracies=(whole[:, 1] + 2).sigmoid(),
             marks=(each[:, 0] + 2).sigmoid(),
             logits=each[:, 1] - 3,
-            insertions=each[:, 2:] - 4,
+            insertions=each[:, 2:] - 4 + 2 * (shares[:, 5::2] - shares[:, 4::2]),
             stresses=stresses,
             sums=sums,
         )

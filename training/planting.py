@@ -34,7 +34,7 @@ def plant(said: Pronunciation, rng: np.random.Generator) -> Planted | None:
         if dropped in said[max(place - 1, 0) : place + 1]:
             return None
         return Planted((*said[:place], dropped, *said[place:]), 2 * place + 1, "-")
-    if kind < 0.3:
+    if kind < 0.35:
         weak = [n for n, phone in enumerate(said) if phone.endswith("0")]
         place = int(rng.choice(weak)) if weak and rng.random() < 0.7 else place
         rest = said[:place] + said[place + 1 :]

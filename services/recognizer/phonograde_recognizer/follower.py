@@ -18,14 +18,14 @@ from phonograde_recognizer.script import Graph, Ints
 
 # Weights relative to saying the expected phone, which is 1.
 PAUSE_IN_WORD = 0.88  # for each frame
-EXTRA_OPENING = 0.2  # so that one stray phone is an insertion, and two are an extra
+EXTRA_OPENING = 0.15  # so that one stray phone is an insertion, and two are an extra
 EXTRA_PHONE = 0.04  # below a substitution, so that a word said all wrong is still that word
-SKIP = 0.05
-REPEAT = 0.1
-# A beginner's missing sounds are more often mumbled than skipped. Jumps lose a factor of ten for
-# each of these steps by which the share of right phones falls short of a fluent reader's.
+SKIP = 0.1
+REPEAT = 0.7
+# A beginner's missing sounds are more often mumbled than skipped. Skips lose a factor of ten, and
+# repeats of three, for each step by which the share of right phones is short of a fluent reader's.
 FLUENT_SHARE, SHARE_STEP = 0.9, 0.15
-JUMP_STEP = 0.3  # for each token passed over
+JUMP_STEP = 0.15  # for each token passed over
 FARTHEST_JUMP = 1e-5  # the steps of one jump cost no more than this
 BEAM = 1e-40
 
@@ -148,7 +148,7 @@ def _advance(
                 scores[node], tokens.links[node] = exits[n - first_node], used
                 used += 1
         _jump(tokens, between, SKIP * trust)
-        _jump(tokens, backwards, REPEAT * trust)
+        _jump(tokens, backwards, REPEAT * trust**0.5)
         best = int(nodes + first_node + scores[nodes + first_node : nodes + last_node + 1].argmax())
         first = graph.states[first_chain]
         inside = int(first + scores[first : graph.states[last_chain]].argmax())

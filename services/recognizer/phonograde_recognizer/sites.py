@@ -14,7 +14,7 @@ from phonograde_recognizer.features import Floats
 # Rules are priors, not a fence: any error is possible at these weights, which rules add to.
 OPEN_SUBSTITUTION = 0.05
 OPEN_DELETION = 0.05
-OPEN_INSERTION = 0.01
+OPEN_INSERTION = 0.02
 CLOSED = 1e-30  # stands for zero, but leaves a path through any audio
 
 # What a path says at one site is `first + SOUNDS * second`, each a phone id or NO_PHONE.
