@@ -1,4 +1,4 @@
-"""False alarms on native readers, and diagnosis when a prompt word is swapped for a minimal pair."""
+"""False alarms on native readers, and diagnosis of a prompt word swapped for a minimal pair."""
 
 from collections import defaultdict
 from collections.abc import Iterator

@@ -23,7 +23,7 @@ STATUSES = ("ok", "no_speech", "off_prompt", "unusable_audio")
 
 
 def pcm(samples: ArrayLike) -> Samples:
-    return np.clip(np.round(samples), -32768, 32767).astype(np.int16)
+    return np.asarray(np.asarray(samples).round().clip(-32768, 32767), np.int16)
 
 
 def statuses(name: str, results: Iterable[Result]) -> list[object]:
@@ -99,7 +99,7 @@ def changes(client: Client, takes: Sequence[Utterance], noises: Sequence[Samples
 
     def noisy(snr: int) -> Callable[[Samples, str], Result]:
         def mix(samples: Samples) -> ArrayLike:
-            noise = np.resize(noises[rng.integers(len(noises))], len(samples))
+            noise = np.resize(noises[int(rng.integers(len(noises)))], len(samples))
             return Augmenter.mixed(samples.astype(np.float32), noise.astype(np.float32), snr)
 
         return altered(mix)

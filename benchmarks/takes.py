@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -41,6 +42,6 @@ def assess(client: Client, samples: Samples, prompt: str | AssessConfig) -> Resu
 
 def print_table(header: Iterable[object], rows: Iterable[Iterable[object]]) -> None:
     header = list(header)
-    for row in (header, ["---"] * len(header), *rows):
+    for row in chain([header, ["---"] * len(header)], rows):
         print("|", " | ".join(map(str, row)), "|")
     print(flush=True)

@@ -51,7 +51,7 @@ def run(args: argparse.Namespace) -> None:
     adapt = method == "adapt"
     held_out = fitting.cross_validated(examples, adapt)
     formula = fit_formula(examples, adapt)
-    record = {
+    record: dict[str, Any] = {
         "method": method,
         "phonograde": __version__,
         "versions": versions,

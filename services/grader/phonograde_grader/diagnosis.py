@@ -10,6 +10,7 @@ from phonograde_protos.v1.assessment_pb2 import Word, WordHypotheses
 UNSURE = "?"
 SURE_FROM = 0.5
 STRICTNESS_LOGITS = 6.0  # how far the threshold moves from strictness 0 to 1
+INSERTION_LOGIT = -1.4  # a chance of one in five: the experts mark few of the sounds that are added
 SOFTENING = 0.8  # the acoustic model's posteriors are too sharp; this power calibrates them
 
 
@@ -45,7 +46,7 @@ def diagnose(word: Word, source: WordHypotheses, opinion: Opinion, strictness: f
             end=times[n + 1],
         )
     for n, logit in enumerate(opinion.insertion_logits):
-        if logit > threshold:
+        if logit > threshold + INSERTION_LOGIT:
             heard = _named(*likeliest_error(posteriors[2 * n], NO_PHONE))
             word.insertions.add(
                 index=n, heard=heard, probability=round(1 / (1 + math.exp(-logit)), 3)

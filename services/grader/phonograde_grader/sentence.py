@@ -19,9 +19,8 @@ PAUSE_SECONDS = 0.3
 
 def pace(read: Sequence[Word], extras: Sequence[Extra]) -> Pace:
     first, last = min(word.start for word in read), max(word.end for word in read)
-    times = sorted(
-        (part.start, part.end) for part in [*read, *extras] if first <= part.start < last
-    )
+    parts: list[Word | Extra] = [*read, *extras]
+    times = sorted((part.start, part.end) for part in parts if first <= part.start < last)
     pauses = [b[0] - a[1] for a, b in pairwise(times) if b[0] - a[1] >= PAUSE_SECONDS]
     return Pace(
         words_per_minute=round(60 * len(read) / (last - first), 1) if last > first else 0,

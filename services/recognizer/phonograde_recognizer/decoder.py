@@ -19,6 +19,7 @@ from phonograde_recognizer.search import Ids
 
 MARGIN_FRAMES = 6  # a word's frames reach this far into the silence round it
 WINDOW_FRAMES = 750  # how far back a word can still be moved
+NEVER = 1 << 30  # as a frame
 RESTING_FRAMES = 9  # of silence, after which a word that lacks its last sounds is graded as it is
 RECENT_WORDS = 12
 PRIOR_RIGHT, PRIOR_PHONES = 3.4, 4  # what is assumed of a reader before the first word
@@ -151,20 +152,42 @@ class Decoder:
             spans.append(span)
         change = Change(withdrawn=self.path[kept:][::-1])
         del self.path[kept:]
-        for span in reversed(spans):
-            later = bisect_right(self.onsets, span.end)
-            stop = min([span.end + MARGIN_FRAMES, *self.onsets[later : later + 1]])
+        unfinished = self.follower.unfinished()
+        starts = [unfinished[0].start if unfinished else None, *(span.start for span in spans)]
+        for span, following in reversed(list(zip(spans, starts, strict=False))):
+            stop = self._stop(span, following)
             if stop > self.follower.frame and not ended:
                 break
             self.path.append(self._attempt(span, min(stop, self.follower.frame)))
         change.added = self.path[kept:]
         return change
 
+    def _stop(self, span: Span, following: int | None) -> int:
+        """Where a word's frames end. `following` is the start of the next word, if that is known.
+
+        One stray phone is kept, as a possible insertion, if it is nearer than what comes after it.
+        """
+        later = bisect_right(self.onsets, span.end)
+        first, second, *_ = *self.onsets[later : later + 2], NEVER, NEVER
+        if first >= span.end + MARGIN_FRAMES:
+            return span.end + MARGIN_FRAMES
+        clear = 2 * first - span.end + 1
+        return clear if min(second, following or NEVER) >= clear else first
+
+    def _begin(self, span: Span) -> int:
+        """Where a word's frames begin, with one stray phone on the same terms."""
+        earliest, start = max(span.start - MARGIN_FRAMES + 1, 0), span.start
+        count = bisect_left(self.onsets, start)
+        *_, second, first = -NEVER, -NEVER, *self.onsets[max(count - 2, 0) : count]
+        free = first > (self.path[-1].span.end if self.path else -1)
+        if free and first >= earliest and start - first <= first - second:
+            start = first
+        spoken = np.flatnonzero(self._frames(earliest, start).probabilities[:, 0] < 0.5)
+        return earliest + int(spoken[-1]) + 1 if len(spoken) else earliest
+
     def _attempt(self, span: Span, stop: int) -> Attempt:
         slot, _ = self.script.chains[span.chain]
-        earliest = max(span.start - MARGIN_FRAMES + 1, 0)
-        spoken = np.flatnonzero(self._frames(earliest, span.start).probabilities[:, 0] < 0.5)
-        begin = earliest + int(spoken[-1]) + 1 if len(spoken) else earliest
+        begin = self._begin(span)
         start = max(
             self.seconds((begin - 1 + span.start) / 2), self.path[-1].end if self.path else 0
         )

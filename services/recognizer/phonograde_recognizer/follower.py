@@ -150,7 +150,7 @@ def _advance(
         _jump(tokens, between, SKIP * trust)
         _jump(tokens, backwards, REPEAT * trust**0.5)
         best = int(nodes + first_node + scores[nodes + first_node : nodes + last_node + 1].argmax())
-        first = graph.states[first_chain]
+        first = int(graph.states[first_chain])
         inside = int(first + scores[first : graph.states[last_chain]].argmax())
         best = inside if scores[inside] > scores[best] * 1.001 else best
         scale = 1 / scores[best]
@@ -167,10 +167,10 @@ def _collect(tokens: Tokens, links: Ints, used: int) -> int:
     for link in range(used - 1, -1, -1):
         live[links[link, PREVIOUS]] |= live[link]
     kept = 0
-    for link in np.flatnonzero(live[:used]):
-        links[kept] = links[link]
-        links[kept, PREVIOUS] = places[links[link, PREVIOUS]]
-        places[link] = kept
+    for alive in np.flatnonzero(live[:used]):
+        links[kept] = links[alive]
+        links[kept, PREVIOUS] = places[links[alive, PREVIOUS]]
+        places[alive] = kept
         kept += 1
     tokens.links[:] = places[tokens.links]
     return kept

@@ -38,7 +38,8 @@ class Sites:
 
     def spell(self, path: list[int]) -> tuple[list[str], list[str]]:
         """The phones and the rules of a path."""
-        phones, rules = [], []
+        phones: list[str] = []
+        rules = []
         for site, (sound, right) in enumerate(zip(path, self.right, strict=False)):
             if sound != right:
                 phones += SAYINGS[sound]
