@@ -54,7 +54,7 @@ def test_takes_are_replayed_at_real_time_pace(server, redis_server, manifest):
 
 def test_failed_takes_are_counted_and_fail_the_command(server, manifest):
     manifest.write_text(manifest.read_text().replace(PROMPT, "..."))
-    done = run("load", "--manifest", manifest, "--server", server.address, "--takes", 4, "--fast")
+    done = run("load", "--manifest", manifest, "--server", server.address, "--takes", 4)
     assert (done.returncode, done.stderr) == (1, "phonograde: 2 takes failed\n")
     assert "INVALID_ARGUMENT 2" in done.stdout and "ok 2" in done.stdout
 

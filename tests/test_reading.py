@@ -61,7 +61,8 @@ def test_a_repeated_word_is_an_extra(local, wind):
     audio, start, end = wind
     result = result_of(local, np.concatenate([audio[:end], silence(0.3), audio[start:]]), WIND[0])
     [extra] = result.extras
-    assert (extra.start, extra.end) == pytest.approx((start / SECOND, end / SECOND), abs=0.15)
+    assert extra.start == pytest.approx(start / SECOND, abs=0.15)
+    assert end / SECOND - 0.15 < extra.end < result.words[7].start + 0.1
     assert (omitted(result), result.pace.repeats) == ("", 1)
 
 

@@ -26,8 +26,12 @@ GRADES = (1, 2, 3, 4)
 GRADE_ACCURACIES = (100, 80, 50, 20)  # the middle of the experts' marks for each grade
 
 
+def _on_scale(gradation: float) -> float:
+    return min(max(gradation, GRADES[0]), GRADES[-1])
+
+
 def grade_of(gradation: float) -> int:
-    return min(max(math.floor(gradation + 0.5), GRADES[0]), GRADES[-1])
+    return math.floor(_on_scale(gradation) + 0.5)
 
 
 class Grader:
@@ -54,14 +58,14 @@ class Grader:
         gradation = formula.equation.gradation(source.nbest) if formula is not DEFAULT else 0.0
         if source.HasField("evidence"):
             opinion = self.head.judge(source, self.rules.gradation(source.nbest), request.context)
-            gradation += formula.default_weight * opinion.gradation
+            gradation += formula.default_weight * _on_scale(opinion.gradation)
             word.accuracy, response.context = round(opinion.accuracy, 1), opinion.context
             word.start, word.end = source.evidence.times[0], source.evidence.times[-1]
             diagnose(word, source, opinion, strictness)
             add_syllables(word, opinion.stress_logits)
         elif formula.default_weight:
             raise InputError("this grader needs the recognizer's evidence; 'rules' does not")
-        word.gradation = round(min(max(gradation, GRADES[0]), GRADES[-1]), 3)
+        word.gradation = round(_on_scale(gradation), 3)
         word.grade = grade_of(word.gradation)
         if formula is not DEFAULT:
             word.accuracy = round(float(np.interp(word.gradation, GRADES, GRADE_ACCURACIES)), 1)

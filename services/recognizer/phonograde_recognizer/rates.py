@@ -15,7 +15,7 @@ FACTORS = (3, 1 / 3, 2, 1 / 2, 1.45, 1 / 1.45)
 KEPT_CHUNKS = 40
 PROBE_CHUNKS = 14
 QUIET = 0.003  # the peak below which a leading chunk is not worth keeping
-BETTER_BY = 0.25  # in the share of phones that are right
+BETTER_BY = 0.2  # in the share of phones that are right
 LEAST_PHONES = 4
 
 

@@ -27,7 +27,6 @@ from phonograde_recognizer.script import Scripts
 from phonograde_recognizer.take import Take
 from phonograde_recognizer.unscripted import Unscripted
 
-DOUBTFUL_SHARE = 0.4  # a take with fewer of its phones right is checked for a wrong sample rate
 LONGEST_UTTERANCE_CHUNKS = 100  # Vosk is made to decide by then
 
 
@@ -123,9 +122,8 @@ class Session:
         fit = self.speech.fit
         if fit.speech and self.clipping.clipped:
             return STATUS_UNUSABLE_AUDIO, verdict.CLIPPED
-        doubtful = not fit.on_prompt or fit.share < DOUBTFUL_SHARE
         script, share = self.speech.decoder.script, fit.share if fit.on_prompt else 0.0
-        if doubtful and (factor := self.probe.factor(script, self.grader, share)):
+        if fit.doubtful and (factor := self.probe.factor(script, self.grader, share)):
             direction = "slow" if factor > 1 else "fast"
             advice = verdict.WRONG_RATE.format(factor=max(factor, 1 / factor), direction=direction)
             return STATUS_UNUSABLE_AUDIO, advice

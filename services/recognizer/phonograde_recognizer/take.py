@@ -79,6 +79,7 @@ class Take:
             attempted=sum(attempt.phones for attempt in attempts),
             right=sum(attempt.right for attempt in attempts),
             repeated=sum(a.right for a in self.decoder.path) - sum(a.right for a in attempts),
+            seconds=sum(attempt.end - attempt.start for attempt in attempts),
         )
 
     def outcome(self) -> tuple[list[Word], list[Extra]]:

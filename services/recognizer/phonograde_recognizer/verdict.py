@@ -12,6 +12,7 @@ SHORT_TAKE_PHONES = 3
 LEAST_JUDGED = 8  # phones, so that one lucky word of a long prompt proves nothing
 ON_PROMPT_SHARE = 0.4  # some other sentence gets about a quarter of its phones right by chance
 CLEAR_SHARE = 0.8
+RUSHED_PHONE_SECONDS, RUSHED_SHARE = 0.08, 0.75
 FLAT_TOP = 0.95  # of a chunk's peak
 CLIPPED_FROM = 0.55  # the share of the energy in flat tops
 
@@ -27,13 +28,14 @@ WRONG_RATE = (
 
 @dataclass(frozen=True)
 class Fit:
-    """Counts of phones."""
+    """Counts of phones, and their time."""
 
     heard: int
     prompted: int
     attempted: int  # in the words that were read
     right: float  # of those
     repeated: float  # right, in attempts that did not count
+    seconds: float  # that the words took
 
     @property
     def speech(self) -> bool:
@@ -53,6 +55,12 @@ class Fit:
         needed = min(ON_PROMPT_SHARE * self.judged, (self.judged - SHORT_TAKE_PHONES) / 2)
         amid_talk = self.prompted >= LEAST_JUDGED and self.right >= CLEAR_SHARE * self.prompted
         return self.speech and self.attempted > 0 and (self.right >= needed or amid_talk)
+
+    @property
+    def doubtful(self) -> bool:
+        """Whether to suspect the sample rate. Speech at double speed can still fit fairly well."""
+        rushed = self.seconds < RUSHED_PHONE_SECONDS * self.attempted
+        return not self.on_prompt or self.share < (RUSHED_SHARE if rushed else ON_PROMPT_SHARE)
 
 
 @njit(cache=True, nogil=True, fastmath=True)
