@@ -1,6 +1,7 @@
 """Agreement with the experts of speechocean762, from plain text through the streaming code.
 
-Nothing is left out: an omitted word, or one in a refused take, counts as gradation 4 and score 0.
+An omitted word, or one in a refused take, counts as gradation 4 and score 0, except in the rows
+marked "graded only".
 """
 
 from collections import defaultdict
@@ -54,10 +55,14 @@ def figures(takes: Sequence[Graded]) -> dict[str, str]:
             pairs["equation 3"].append((gradation(by_rules), rated["gradation"]))
             pairs["live"].append((graded.live.get(word.index, 4.0), rated["gradation"]))
             pairs["word accuracy"].append((word.accuracy, float(np.median(rated["accuracy"]))))
+            for name in ("gradation", "word accuracy") if word.grade else ():
+                pairs[f"graded only: {name}"].append(pairs[name][-1])
             places = counterparts(rated["phones"], [phone.expected for phone in word.phones])
             for place, mark in zip(places, np.mean(rated["phone_scores"], 0), strict=True):
                 pairs["phone"].append((word.phones[place].score if word.phones else 0, mark))
                 flagged = not word.phones or word.phones[place].mispronounced
+                if word.grade:
+                    pairs["graded only: phone"].append(pairs["phone"][-1])
                 flags.append((flagged, mark < MISPRONOUNCED_BELOW))
             unsure += [phone.heard == "?" for phone in word.phones if phone.mispronounced]
             if len(word.syllables) > 1:

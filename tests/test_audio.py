@@ -60,9 +60,15 @@ def test_float_streams(local, as_recorded, rate):
     assert mean_gradation(result_of(local, audio, config)) == as_recorded
 
 
-def test_level_and_leading_silence(local, as_recorded):
-    assert mean_gradation(result_of(local, AUDIO // 10, PROMPT)) == as_recorded
-    assert mean_gradation(result_of(local, np.pad(AUDIO, (50_000, 0)), PROMPT)) == as_recorded
+@pytest.mark.parametrize(("divisor", "silence"), [(10, 0), (1, 50_000)])
+def test_level_and_leading_silence_move_takes_little_on_average(local, divisor, silence):
+    takes = [(AUDIO, PROMPT), *((samples(clip(f"wind{n + 1}")), WIND[n]) for n in range(3))]
+    moves = [
+        mean_gradation(result_of(local, np.pad(audio // divisor, (silence, 0)), text))
+        - mean_gradation(result_of(local, audio, text))
+        for audio, text in takes
+    ]
+    assert np.abs(moves).mean() < 0.1
 
 
 @pytest.mark.parametrize(

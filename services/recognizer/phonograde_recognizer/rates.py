@@ -16,7 +16,7 @@ KEPT_CHUNKS = 40
 PROBE_CHUNKS = 14
 QUIET = 0.003  # the peak below which a leading chunk is not worth keeping
 BETTER_BY = 0.2  # in the share of phones that are right
-LEAST_PHONES = 4
+LEAST_PHONES, LEAST_SHARE = 5, 0.6  # of six tries, one may fit another sentence fairly well
 
 
 class RateProbe:
@@ -44,7 +44,7 @@ class RateProbe:
                 list(take.advance(listener.hear(chunk)))
             list(take.finish())
             fit = take.fit
-            if fit.on_prompt and fit.right >= min(LEAST_PHONES, 0.8 * fit.prompted):
+            if fit.share >= LEAST_SHARE and fit.right >= min(LEAST_PHONES, 0.8 * fit.prompted):
                 shares[factor] = fit.share
         best = max(shares, key=shares.__getitem__, default=None)
         return best if best and shares[best] > share + BETTER_BY else None

@@ -12,7 +12,7 @@ SHORT_TAKE_PHONES = 3
 LEAST_JUDGED = 8  # phones, so that one lucky word of a long prompt proves nothing
 ON_PROMPT_SHARE = 0.4  # some other sentence gets about a quarter of its phones right by chance
 CLEAR_SHARE = 0.8
-RUSHED_PHONE_SECONDS, RUSHED_SHARE = 0.08, 0.75
+RUSHED_PHONE_SECONDS, RUSHED_SHARE = 0.12, 0.65
 FLAT_TOP = 0.95  # of a chunk's peak
 CLIPPED_FROM = 0.55  # the share of the energy in flat tops
 
