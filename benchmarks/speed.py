@@ -81,12 +81,13 @@ def cpu_seconds(name: str, take: Utterance) -> float:
 
 def main() -> None:
     parser = arguments(__doc__)
-    parser.add_argument("--takes", type=int, default=150, help="of each corpus")
+    parser.add_argument("--seconds", type=int, default=1500, help="about how many, of each corpus")
     args, rows = parser.parse_args(), []
     processes = {name: ProcessPoolExecutor(1, get_context("spawn")) for name in ENGINES}
     for corpus in ("speechocean762", "librispeech"):
         first, *takes = load(args, corpus)
-        takes = takes[:: max(len(takes) // args.takes, 1)]
+        whole = sum(len(take.samples) for take in takes) / SAMPLE_RATE
+        takes = takes[:: max(round(whole / args.seconds), 1)]
         _, *costs = (
             [
                 process.submit(cpu_seconds, name, take).result()
