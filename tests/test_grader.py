@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from phonograde import AssessConfig, InputError
+from phonograde_common.cache import Shared
 from phonograde_common.errors import MismatchError
 from phonograde_grader import equation, formulas
 from phonograde_grader.equation import Equation
@@ -93,6 +94,15 @@ def test_evidence_from_another_model_is_refused(heard):
 def test_bad_requests(fields, message):
     with pytest.raises(InputError, match=message):
         Grader().grade(GradeRequest(**fields))
+
+
+def test_a_retrained_grader_reaches_other_replicas(redis_server, monkeypatch):
+    monkeypatch.setattr(formulas, "REFRESH_SECONDS", 0)
+    shared = Shared(redis_server.url)
+    replica = formulas.Formulas({}, shared)
+    for formula in (Formula(PAPER), Formula(PAPER, default_weight=0.5)):
+        formulas.Formulas({"retrained": formula}, shared)
+        assert replica.get("retrained") == formula
 
 
 def test_a_grader_file_of_format_1_opens():

@@ -7,6 +7,7 @@ an acoustic model, so a file stays valid from release to release.
 import hashlib
 import json
 import math
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
@@ -17,6 +18,7 @@ from phonograde_common.errors import InputError
 from phonograde_grader.equation import Equation
 
 FORMAT = 1
+REFRESH_SECONDS = 60.0  # so that a grader trained again under its name reaches every replica
 
 
 @dataclass(frozen=True)
@@ -71,13 +73,17 @@ class Formulas:
             raise InputError(f"the grader name {taken[0]!r} is built in: rename the file")
         self.known |= trained
         self.shared = shared
+        self.expiries: dict[str, float] = {}  # of those from Redis
         if shared and trained:
             shared.put({_key(name): formula.dump() for name, formula in trained.items()})
 
     def get(self, name: str) -> Formula:
-        if name not in self.known and self.shared:
+        stale = name not in self.known or time.monotonic() >= self.expiries.get(name, math.inf)
+        if stale and self.shared:
             for content in self.shared.get([_key(name)]).values():
                 self.known[name] = load(content, name)
+            if name in self.known:
+                self.expiries[name] = time.monotonic() + REFRESH_SECONDS
         if name not in self.known:
             raise InputError(f"no grader named {name[:40]!r}: choose {', '.join(self.known)}")
         return self.known[name]
