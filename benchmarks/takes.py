@@ -2,7 +2,6 @@
 
 import argparse
 from collections.abc import Iterable
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -42,6 +41,7 @@ def assess(client: Client, samples: Samples, prompt: str | AssessConfig) -> Resu
 
 def print_table(header: Iterable[object], rows: Iterable[Iterable[object]]) -> None:
     header = list(header)
-    for row in chain([header, ["---"] * len(header)], rows):
+    table: list[Iterable[object]] = [header, ["---"] * len(header), *rows]
+    for row in table:
         print("|", " | ".join(map(str, row)), "|")
     print(flush=True)
