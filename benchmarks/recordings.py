@@ -12,8 +12,8 @@ from numpy.typing import ArrayLike
 from benchmarks.takes import Samples, arguments, assess, load, print_table
 from phonograde import AssessConfig, Client, Result
 from phonograde.audio import SAMPLE_RATE
+from phonograde.results import status_name
 from phonograde.tools.agreement import pcc
-from phonograde_protos.v1.assessment_pb2 import Status
 from training.augment import HELD_OUT_NOISE, Augmenter
 from training.corpus import Utterance, decode
 from training.encoding import encode
@@ -27,9 +27,7 @@ def pcm(samples: ArrayLike) -> Samples:
 
 
 def statuses(name: str, results: Iterable[Result]) -> list[object]:
-    counts = Counter(
-        Status.Name(result.status).removeprefix("STATUS_").lower() for result in results
-    )
+    counts = Counter(map(status_name, results))
     return [
         name,
         counts.total(),

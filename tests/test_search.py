@@ -18,7 +18,7 @@ from phonograde_recognizer.features import CHUNK_FRAMES
 from phonograde_recognizer.hypotheses import Options
 from phonograde_recognizer.script import Scripts
 from phonograde_recognizer.search import search
-from phonograde_recognizer.transcript import Transcript
+from phonograde_recognizer.transcript import transcribe
 
 SOUNDS = len(SYMBOLS)
 SEEDS = st.integers(0, 2**32 - 1)
@@ -66,11 +66,9 @@ def follow(prompt, said, seed=0, **options):
     labels += [0] * (CHUNK_FRAMES + -len(labels) % CHUNK_FRAMES)
     frames = (np.eye(SOUNDS)[labels] + 1e-5).astype("f").reshape(-1, CHUNK_FRAMES, SOUNDS)
     script = Scripts(Compiler()).make(parse_prompt(" ".join(prompt)), RulePack())
-    decoder, transcript = Decoder(script, Options(**options)), Transcript(script)
-    for chunk in frames:
-        transcript.apply(decoder.advance(Frames(chunk, chunk[:, :2])))
-    transcript.apply(decoder.finish())
-    attempts = [line.attempt for line in transcript.lines()]
+    decoder = Decoder(script, Options(**options))
+    lines = transcribe(decoder, (Frames(chunk, chunk[:, :2]) for chunk in frames))
+    attempts = [line.attempt for line in lines]
     return [attempt and attempt.hypotheses.nbest for attempt in attempts], decoder.extras(attempts)
 
 

@@ -16,7 +16,7 @@ from phonograde_recognizer.acoustic import Frames, acoustic_model
 from phonograde_recognizer.decoder import Decoder
 from phonograde_recognizer.hypotheses import Options
 from phonograde_recognizer.script import Scripts
-from phonograde_recognizer.transcript import Transcript
+from phonograde_recognizer.transcript import transcribe
 from training import corpus
 from training.augment import Augmenter
 from training.corpus import Utterance
@@ -57,11 +57,8 @@ def decode(
 ) -> tuple[dict[int, WordHypotheses], list[Extra]]:
     """The words that were read, by their place in the text, and the extras."""
     script = scripts.make(parse_prompt(text), pack)
-    decoder, transcript = Decoder(script, Options()), Transcript(script)
-    for frames in chunks:
-        transcript.apply(decoder.advance(frames))
-    transcript.apply(decoder.finish())
-    lines = transcript.lines()
+    decoder = Decoder(script, Options())
+    lines = transcribe(decoder, chunks)
     words = {line.slot.token: line.attempt.hypotheses for line in lines if line.attempt}
     return words, decoder.extras({line.attempt for line in lines})
 

@@ -13,8 +13,9 @@ from typing import Self
 import grpc
 
 from phonograde.audio import BYTES_PER_SECOND, in_messages
+from phonograde.results import status_name
 from phonograde_common.rpc import REQUEST_ID, Access, open_async_channel
-from phonograde_protos.v1.assessment_pb2 import Result, Status
+from phonograde_protos.v1.assessment_pb2 import Result
 from phonograde_protos.v1.recognizer_pb2 import AssessConfig, AssessRequest, AssessResponse
 
 ASSESS = "/phonograde.v1.Recognizer/Assess"
@@ -103,7 +104,7 @@ class Crowd:
             sending.cancel()
         result = response.result
         self.tally.audio_seconds += result.audio_seconds
-        self.tally.statuses[Status.Name(result.status).removeprefix("STATUS_").lower()] += 1
+        self.tally.statuses[status_name(result)] += 1
         if self.live:
             self.tally.add_delays(result, now, word_delays)
 

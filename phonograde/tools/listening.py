@@ -22,7 +22,7 @@ from phonograde_recognizer.decoder import Attempt, Decoder
 from phonograde_recognizer.hypotheses import Options, runs_on
 from phonograde_recognizer.pcm import Pcm
 from phonograde_recognizer.script import Scripts
-from phonograde_recognizer.transcript import Transcript
+from phonograde_recognizer.transcript import transcribe
 
 NO_RULES = RulePack(text="")
 LEAST_RIGHT_SHARE = 0.4  # a take with fewer of its phones right may not be of its prompt at all
@@ -44,13 +44,9 @@ def follow(
 ) -> list[tuple[WrittenWord, Attempt]]:
     """Each word that was read, with the written word that it comes from."""
     script = scripts.make(parse_prompt(utterance.row.text), pack)
-    decoder, transcript = Decoder(script, options), Transcript(script)
-    for frames in chunks:
-        transcript.apply(decoder.advance(frames))
-    transcript.apply(decoder.finish())
     return [
         (word, line.attempt)
-        for line in transcript.lines()
+        for line in transcribe(Decoder(script, options), chunks)
         for word in utterance.words
         if line.attempt and word.start <= script.tokens[line.slot.token].start < word.end
     ]

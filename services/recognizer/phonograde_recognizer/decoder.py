@@ -152,7 +152,7 @@ class Decoder:
             spans.append(span)
         change = Change(withdrawn=self.path[kept:][::-1])
         del self.path[kept:]
-        unfinished = self.follower.unfinished()
+        unfinished = self.follower.unfinished() if spans else None
         starts = [unfinished[0].start if unfinished else None, *(span.start for span in spans)]
         for span, following in reversed(list(zip(spans, starts, strict=False))):
             stop = self._stop(span, following)

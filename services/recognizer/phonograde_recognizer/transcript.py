@@ -1,11 +1,13 @@
 """Which attempt counts for each word of the prompt."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
-from phonograde_recognizer.decoder import Attempt, Change
+from phonograde_recognizer.acoustic import Frames
+from phonograde_recognizer.decoder import Attempt, Change, Decoder
 from phonograde_recognizer.script import Script, Slot
 
 # A later attempt replaces an earlier one unless it fits this much worse: it may be other talk.
@@ -85,3 +87,12 @@ class Transcript:
             )
         )
         return [(slot, chosen.get(slot)) for slot in best]
+
+
+def transcribe(decoder: Decoder, chunks: Iterable[Frames]) -> list[Line]:
+    """Decodes a whole take at once, with no grading."""
+    transcript = Transcript(decoder.script)
+    for frames in chunks:
+        transcript.apply(decoder.advance(frames))
+    transcript.apply(decoder.finish())
+    return transcript.lines()
