@@ -21,6 +21,8 @@ from phonograde_common.security import check_key
 
 MAX_UNARY_CALLS = 128
 SLOWEST_BYTES_PER_SECOND = 4000  # a quarter of real time, for the leanest audio that is accepted
+# To grpc.aio, a client that has gone looks like the end of the audio. The cancellation follows.
+CANCELLATION_SECONDS = 0.003
 COUNTED_CODES = (grpc.StatusCode.OK, grpc.StatusCode.CANCELLED, grpc.StatusCode.INTERNAL)
 
 Context: TypeAlias = "grpc.aio.ServicerContext[bytes, bytes]"
@@ -105,6 +107,7 @@ class Relay:
                 patience = min(patience, self.idle_seconds)
                 line.writer.write(wire.frame(wire.MESSAGE, message))
                 await line.writer.drain()
+            await asyncio.sleep(CANCELLATION_SECONDS)
             line.writer.write(wire.frame(wire.END))
 
     async def _download(self, line: Line, context: Context) -> None:
