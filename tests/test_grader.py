@@ -11,7 +11,7 @@ from phonograde_grader.grader import Grader, grade_of
 from phonograde_grader.syllables import syllable_starts
 from phonograde_protos.v1.assessment_pb2 import Hypothesis, WordHypotheses
 from phonograde_protos.v1.grader_pb2 import GradeRequest
-from tests.speech import PROMPT, SAMPLE
+from tests.speech import PROMPT, SAMPLE, samples
 
 PAPER = Equation(
     1.38, {"ae -> ax / # _ k": 0.74, "k -> 0 / ae _ s": 0.44, "s -> sh / eh _ #": 0.07}
@@ -65,7 +65,13 @@ def test_any_replica_can_take_the_next_word(local, heard):
     assert gradations == [word.gradation for word in local.assess(SAMPLE, PROMPT).words]
 
 
-def test_strictness_moves_flags_and_no_grade(heard):
+def test_strictness_moves_flags_and_no_grade(local):
+    """Noise makes some sounds doubtful."""
+    speech = samples(SAMPLE) // 2
+    noisy = speech + np.random.default_rng(0).normal(0, speech.std() / 3, len(speech))
+    config = AssessConfig(text=PROMPT, hypotheses_only=True)
+    responses = local.stream([noisy.astype("<i2").tobytes()], config)
+    heard = [r.hypothesis for r in responses if r.hypothesis.is_final]
     lenient, strict = (
         [Grader().grade(GradeRequest(word=word, strictness=level)).word for word in heard]
         for level in (0, 1)

@@ -19,6 +19,7 @@ from phonograde_recognizer.hypotheses import Options
 from phonograde_recognizer.script import Scripts
 from phonograde_recognizer.search import search
 from phonograde_recognizer.transcript import transcribe
+from phonograde_recognizer.window import WINDOW_FRAMES, Window
 
 SOUNDS = len(SYMBOLS)
 SEEDS = st.integers(0, 2**32 - 1)
@@ -45,7 +46,7 @@ def test_the_search_agrees_with_listing_every_path(seed, sites, length):
         for path in product(range(3), repeat=sites)
     }
 
-    paths, scores, posteriors, _ = search(weights, np.zeros((0, 3)), frames, 81)
+    paths, _, scores, posteriors, _ = search(weights, np.zeros((0, 3)), frames, 81)
 
     by_phones = defaultdict(float)
     for path, score in exact.items():
@@ -113,6 +114,33 @@ def test_the_best_hypothesis_names_the_rule(said, rule):
     [nbest], _ = follow(["thick"], [said], nbest=3)
     assert (best([nbest]), list(nbest[0].rules), len(nbest)) == ([said], [rule], 3)
     assert sum(hypothesis.probability for hypothesis in nbest) == pytest.approx(1)
+
+
+def test_an_unclear_last_word_is_graded_in_the_silence_after_it():
+    clear = np.eye(SOUNDS, dtype="f")
+    foot = [0.4 * clear[0] + 0.6 * clear[phone_id(phone)] for phone in ("F", "UW", "T")]
+    rows = [clear[phone_id("HH")], clear[phone_id("ER")]]
+    for row in foot:
+        rows += [clear[0]] * 4 + [row]
+    frames = np.array(rows + [clear[0]] * 15) + np.float32(1e-5)
+    script = Scripts(Compiler()).make(parse_prompt("her foot"), RulePack())
+    decoder = Decoder(script, Options())
+    for chunk in frames.reshape(-1, CHUNK_FRAMES, SOUNDS):
+        decoder.advance(Frames(chunk, chunk[:, :2]))
+    assert [attempt.slot.word.text for attempt in decoder.path] == ["her", "foot"]
+
+
+@settings(max_examples=25)
+@given(st.lists(st.integers(1, 400), min_size=1, max_size=12))
+def test_the_window_keeps_the_latest_frames_and_no_more(sizes):
+    window, numbers = Window(), np.arange(sum(sizes), dtype="f")[:, None]
+    for stop, size in zip(np.cumsum(sizes), sizes, strict=True):
+        window.extend(Frames(numbers[stop - size : stop], -numbers[stop - size : stop]))
+        start = max(stop - size - WINDOW_FRAMES, 0)
+        assert np.array_equal(
+            window.between(start, stop), [numbers[start:stop], -numbers[start:stop]]
+        )
+        assert len(window.rows.accents) < 2 * WINDOW_FRAMES
 
 
 def test_a_closed_network_misses_an_unlisted_error():

@@ -20,6 +20,7 @@ from phonograde_recognizer.features import (
     FRAME_SAMPLES,
     HISTORY_SAMPLES,
     HOP_SAMPLES,
+    LEFT_CHUNKS,
     MEL_FILTERS,
     SAMPLE_RATE,
     log_mel,
@@ -27,20 +28,21 @@ from phonograde_recognizer.features import (
 from training import corpus
 from training.augment import Augmenter
 from training.corpus import Utterance
-from training.encoder import ACCENT_WIDTH, FAST_BFLOAT16, LEFT_CHUNKS, WIDTH, Encoder, from_whisper
+from training.encoder import ACCENT_WIDTH, FAST_BFLOAT16, WIDTH, Encoder, from_whisper
 from training.narrowing import narrow
+from training.soap import Soap
 from training.targets import RATINGS, Graph, build_graph, graph_loss
 from training.teacher import TEACHER_WIDTH, Teacher
 
-NATIVE_SECONDS = 19  # a step's audio: takes are added until each of these is passed
-LEARNER_SECONDS = 11
-WARM_UP_STEPS = 300
+NATIVE_SECONDS = 44  # a step's audio: takes are added until each of these is passed
+LEARNER_SECONDS = 23
+WARM_UP_STEPS = 100
 NARROW_AFTER = 2500  # steps; the optimizer then starts afresh, with a third of the warm-up
 RATING_WEIGHT = 0.15
 TEACHER_WEIGHT = 4.0
 TEACHER_LAG_SAMPLES = 1000  # the teacher hears the future, so the student answers a little later
 SPEECHLESS_SHARE = 0.3  # of the steps
-SAVE_EVERY = 500
+SAVE_EVERY = 250
 CHUNK_HOPS = CHUNK_SAMPLES // HOP_SAMPLES
 
 Example = tuple[Utterance, Graph]
@@ -134,18 +136,15 @@ def validate(model: Trainee, examples: list[Example]) -> str:
 
 
 def make_optimizer(model: Trainee, rate: float) -> torch.optim.Optimizer:
-    """Parameters that Whisper did not supply learn faster."""
-    factors = dict.fromkeys(("phones", "accent", "expected", "rate", "imitate"), 3)
-    factors["distance_bias"] = 30
     groups = [
         {
             "params": [weight],
-            "peak": rate * max(factors.get(part, 1) for part in name.split(".")),
+            "peak": rate * (30 if name.endswith("distance_bias") else 1),
             "weight_decay": 0.05 if weight.dim() == 2 and name.endswith("weight") else 0.0,
         }
         for name, weight in model.named_parameters()
     ]
-    return torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
+    return Soap(groups)
 
 
 def main() -> None:
@@ -208,7 +207,7 @@ def main() -> None:
         nn.utils.clip_grad_norm_(model.parameters(), 1.0)
         optimizer.step()
         running += losses.detach()
-        if step % 100 == 0:
+        if step % 50 == 0:
             elapsed, mean = time.monotonic() - started, running[0] / running[2]
             print(f"step {step} after {elapsed:.0f} s: phone loss {mean:.3f}", flush=True)
             running.zero_()

@@ -11,13 +11,12 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from phonograde_common.phones import SYMBOLS
-from phonograde_recognizer.features import CHUNK_FRAMES, MEL_BANDS
+from phonograde_recognizer.features import CHUNK_FRAMES, LEFT_CHUNKS, MEL_BANDS
 
 WIDTH = 384
 FEED_WIDTH = 512  # a third of Whisper's: see training.narrowing
 HEADS = 6
 HEAD_WIDTH = WIDTH // HEADS
-LEFT_CHUNKS = 4
 LAYER_CHUNK_FRAMES = (2 * CHUNK_FRAMES, CHUNK_FRAMES, CHUNK_FRAMES, CHUNK_FRAMES)
 ACCENT_WIDTH = 32
 HIDDEN = -1e4  # the attention logit of a frame that may not be seen
@@ -56,7 +55,7 @@ class Layer(nn.Module):
 
     def attend(self, x: Tensor, query: Tensor, key: Tensor, value: Tensor, bias: Tensor) -> Tensor:
         weights = (query @ key.transpose(-1, -2) * HEAD_WIDTH**-0.5 + bias).softmax(-1)
-        x = x + self.merge((weights @ value).transpose(1, 2).reshape(x.shape))
+        x = x + self.merge((weights @ value).transpose(-3, -2).reshape(x.shape))
         return x + self.shrink(functional.gelu(self.expand(self.feed_norm(x))))
 
     def forward(self, x: Tensor, takes: Tensor) -> Tensor:

@@ -4,6 +4,7 @@ import argparse
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import onnxruntime
 import torch
@@ -12,39 +13,65 @@ from safetensors.torch import save_file
 from torch import Tensor, nn
 
 from phonograde_common.phones import NO_PHONE
-from phonograde_recognizer.features import CHUNK_FRAMES, MEL_BANDS
+from phonograde_recognizer.features import CHUNK_FRAMES, LEFT_CHUNKS, MEL_BANDS, RING_CHUNKS
 from training import corpus
 from training.acoustic import Trainee
 from training.corpus import Utterance
-from training.encoder import HEAD_WIDTH, HEADS, HIDDEN, LEFT_CHUNKS, Encoder
+from training.encoder import HEAD_WIDTH, HEADS, HIDDEN, Encoder, Layer
 
 ROOT = Path(__file__).parent.parent
 MODEL = ROOT / "services/recognizer/phonograde_recognizer/data/acoustic.onnx"
 CHECKPOINT = ROOT / "training/acoustic.fp16.safetensors"
 VARIATION_WIDTH = 96
+PROBABILITY_FLOOR = 1e-7
 
 
 class Step(nn.Module):
-    """The encoder on one chunk. Its state, all zeros at first, goes in and comes back out."""
+    """The encoder on one chunk, as `phonograde_recognizer.acoustic` calls it.
+
+    Each layer's keys and values are rings of chunks, which go in and come back out with this chunk
+    over the oldest. Frames come first in them, which ONNX Runtime multiplies with no transposing.
+    """
 
     def __init__(self, encoder: Encoder) -> None:
         super().__init__()
         self.encoder = encoder
-        self.biases = [layer.bias(layer.chunk_frames).detach() for layer in encoder.layers]
+        self.tables = [ring_tables(layer) for layer in encoder.layers]
 
-    def forward(self, mel: Tensor, filled: Tensor, *past: Tensor) -> tuple[Tensor, ...]:
-        filled = torch.cat([filled, torch.ones(2 * CHUNK_FRAMES)])
-        hidden = HIDDEN * (1 - filled)
-        state = [filled[2 * CHUNK_FRAMES :]]
-        x = self.encoder.front(mel)[None]
+    def forward(self, mel: Tensor, phase: Tensor, *rings: Tensor) -> tuple[Tensor, ...]:
+        x, updated = self.encoder.front(mel), []
         for n, layer in enumerate(self.encoder.layers):
-            if n == 1:
-                x, hidden = self.encoder.halve(x)[None], hidden[::2]
-            query, *fresh = (part[0] for part in layer.heads(x).split(1))
-            key, value = (torch.cat([past[2 * n + m], fresh[m]], 2) for m in range(2))
-            x = layer.attend(x, query, key, value, self.biases[n] + hidden)
-            state += [key[:, :, layer.chunk_frames :], value[:, :, layer.chunk_frames :]]
-        return *self.encoder.outputs(x), *state
+            x = self.encoder.halve(x) if n == 1 else x
+            rows, bias = (table[phase] for table in self.tables[n])
+            projected = layer.project(layer.attention_norm(x)).reshape(-1, 3 * HEADS, HEAD_WIDTH)
+            query, *fresh = projected.split(HEADS, 1)
+            updated += [PutRows.apply(rings[2 * n + m], rows, fresh[m]) for m in range(2)]
+            x = layer.attend(x, *(part.transpose(0, 1) for part in (query, *updated[-2:])), bias)
+        log_probs, accents = self.encoder.outputs(x)
+        return log_probs.exp() + PROBABILITY_FLOOR, accents, *updated
+
+
+class PutRows(torch.autograd.Function):
+    """`index_put`, exported as the one node that it needs."""
+
+    @staticmethod
+    def forward(_: object, ring: Tensor, rows: Tensor, fresh: Tensor) -> Tensor:
+        return ring.index_put((rows[:, 0],), fresh)
+
+    @staticmethod
+    def symbolic(graph: Any, *inputs: torch.Value) -> Any:
+        return graph.op("ScatterND", *inputs)
+
+
+def ring_tables(layer: Layer) -> tuple[Tensor, Tensor]:
+    """For each phase, a chunk's rows in the ring and its bias: a turn to fill it, and one full."""
+    frames, biases = layer.chunk_frames, []
+    for phase in range(2 * RING_CHUNKS):
+        bias = layer.bias(frames).detach()
+        bias[..., : max(LEFT_CHUNKS - phase, 0) * frames] = HIDDEN
+        biases.append(bias.roll((phase + 1) * frames, 2))
+    rows = torch.arange(RING_CHUNKS * frames).reshape(RING_CHUNKS, frames, 1)
+    return torch.cat([rows, rows]), torch.stack(biases)
 
 
 @torch.no_grad()
@@ -67,17 +94,16 @@ def replace_accents(model: Trainee, takes: Sequence[Utterance]) -> None:
 
 
 def export(encoder: Encoder, path: Path) -> None:
-    state = [torch.zeros(2 * CHUNK_FRAMES * LEFT_CHUNKS)]
-    for layer in encoder.layers:
-        state += [torch.zeros(1, HEADS, layer.left_frames, HEAD_WIDTH) for _ in "kv"]
+    sizes = [RING_CHUNKS * layer.chunk_frames for layer in encoder.layers for _ in "kv"]
+    rings = [torch.zeros(size, HEADS, HEAD_WIDTH) for size in sizes]
     with tempfile.TemporaryDirectory() as folder:
         traced, folded = f"{folder}/traced.onnx", f"{folder}/folded.onnx"
         torch.onnx.export(
             Step(encoder).eval(),
-            (torch.zeros(4 * CHUNK_FRAMES + 3, MEL_BANDS), *state),
+            (torch.zeros(4 * CHUNK_FRAMES + 3, MEL_BANDS), torch.tensor(0), *rings),
             traced,
-            input_names=["mel", *(f"state{n}" for n in range(len(state)))],
-            output_names=["log_probs", "accents", *(f"next{n}" for n in range(len(state)))],
+            input_names=["mel", "phase", *(f"ring{n}" for n in range(len(rings)))],
+            output_names=["phones", "accents", *(f"next{n}" for n in range(len(rings)))],
             opset_version=20,
             dynamo=False,
         )

@@ -22,10 +22,15 @@ def write_rule(focus: str, output: str, left: str = "", right: str = "") -> str:
 
 def rule_at(canonical: Sequence[str], site: int, said: Sequence[str]) -> str:
     """The rule, in its full context, that says `said` at a site: phone i is site 2i + 1."""
-    symbols = [BOUNDARY, *map(symbol, canonical), BOUNDARY]
-    focus = symbols[(site + 1) // 2] if site % 2 else NOTHING
+    phones = BOUNDARY, *canonical, BOUNDARY
+    focus = phones[(site + 1) // 2] if site % 2 else ""
+    return _rule(phones[site // 2], focus, phones[(site + 3) // 2], *said)
+
+
+@lru_cache(maxsize=16_384)
+def _rule(left: str, focus: str, right: str, *said: str) -> str:
     output = " ".join(map(symbol, said)) or NOTHING
-    return write_rule(focus, output, symbols[site // 2], symbols[(site + 3) // 2])
+    return write_rule(symbol(focus) or NOTHING, output, symbol(left), symbol(right))
 
 
 def edit_of(rule: str) -> tuple[str, str]:

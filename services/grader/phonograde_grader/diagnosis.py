@@ -1,11 +1,9 @@
 """Which sounds of a word were wrong, and what was said instead."""
 
-import math
-
 from phonograde_common.phones import NO_PHONE, SYMBOLS
 from phonograde_grader.evidence import Floats
-from phonograde_grader.head import Opinion
-from phonograde_protos.v1.assessment_pb2 import Word, WordHypotheses
+from phonograde_grader.head import Opinion, chance
+from phonograde_protos.v1.assessment_pb2 import Word
 
 UNSURE = "?"
 SURE_FROM = 0.5
@@ -26,21 +24,22 @@ def _named(sound: int, probability: float) -> str:
     return SYMBOLS[sound] if probability >= SURE_FROM else UNSURE
 
 
-def diagnose(word: Word, source: WordHypotheses, opinion: Opinion, strictness: float) -> None:
+def diagnose(word: Word, opinion: Opinion, strictness: float) -> None:
     """Fills in the word's phones and insertions."""
     threshold = (0.5 - strictness) * STRICTNESS_LOGITS
-    posteriors, times = opinion.heard.sites[:, 0], source.evidence.times
-    for n, right in enumerate(opinion.heard.phones.tolist()):
+    phones, expected, times, posteriors, _ = opinion.heard
+    add = word.phones.add
+    for n, right in enumerate(expected):
         wrong = opinion.phone_logits[n] > threshold
         if wrong:
             sound, probability = likeliest_error(posteriors[2 * n + 1], right)
         else:
-            sound, probability = right, float(posteriors[2 * n + 1, right])
-        word.phones.add(
-            expected=source.expected[n],
-            score=round(opinion.phone_scores[n], 1),
+            sound, probability = right, posteriors.item(2 * n + 1, right)
+        add(
+            expected=phones[n],
+            score=opinion.phone_scores[n],
             mispronounced=wrong,
-            heard=_named(sound, probability) if wrong else source.expected[n],
+            heard=_named(sound, probability) if wrong else phones[n],
             heard_probability=round(probability, 3),
             start=times[n],
             end=times[n + 1],
@@ -48,6 +47,4 @@ def diagnose(word: Word, source: WordHypotheses, opinion: Opinion, strictness: f
     for n, logit in enumerate(opinion.insertion_logits):
         if logit > threshold + INSERTION_LOGIT:
             heard = _named(*likeliest_error(posteriors[2 * n], NO_PHONE))
-            word.insertions.add(
-                index=n, heard=heard, probability=round(1 / (1 + math.exp(-logit)), 3)
-            )
+            word.insertions.add(index=n, heard=heard, probability=round(chance(logit), 3))

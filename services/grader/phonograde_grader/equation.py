@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import repeat
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -30,7 +31,7 @@ def rule_probabilities(nbest: Iterable[Hypothesis]) -> dict[str, float]:
     """One row of equation 4's P·M: the probability that each rule applied."""
     row: defaultdict[str, float] = defaultdict(float)
     for hypothesis in nbest:
-        for rule in dict.fromkeys(hypothesis.rules):
+        for rule in dict.fromkeys(hypothesis.rules[:]):
             row[rule] += hypothesis.probability
     return row
 
@@ -41,7 +42,7 @@ class Equation:
     scores: Mapping[str, float]  # by feature
 
     def rule_score(self, rule: str) -> float:
-        return sum(self.scores.get(feature, 0.0) for feature in rule_features(rule))
+        return sum(map(self.scores.get, rule_features(rule), repeat(0.0)))
 
     def gradation(self, nbest: Iterable[Hypothesis]) -> float:
         """Equation 3. It may stray outside 1 to 4."""

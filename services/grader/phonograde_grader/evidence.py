@@ -1,41 +1,95 @@
 """The recognizer's evidence for a word, checked and laid out for the head."""
 
-from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from phonograde_common.errors import InputError
-from phonograde_common.phones import SYMBOLS, phone_id
+from phonograde_common.phones import NO_PHONE, SYMBOLS, Pronunciation, phone_id
 from phonograde_protos.v1.assessment_pb2 import WordHypotheses
 
 Floats = NDArray[np.float32]
+Ids = NDArray[np.int64]
+SOUNDS = len(SYMBOLS)
 STRESS_MARKS = {"0": -1.0, "1": 1.0, "2": 0.5}
+SHARES = 4  # at a site: right, wrong, dropped, and right with the rules' priors
+LONGEST_PHONE_SECONDS = 0.6
+MAX_PHONES = 200
 
 
-@dataclass(frozen=True)
-class Heard:
-    """The head's inputs for a word of n phones. Rows of `sites` are gap, phone, gap, ... gap."""
+class Inputs(NamedTuple):
+    """The head's, a row for each expected phone. Three sites are its own and the gaps round it."""
 
-    phones: NDArray[np.int64]
-    sites: Floats  # (2n + 1, 2, sounds): the posteriors, then the priors
-    details: Floats  # (n, 2 + accent width): stress, seconds, then the accent vector
+    shares: Floats  # of the three sites, as logarithms
+    phones: Floats  # the wrong sounds at the three sites, then what was expected
+    sound: Floats  # the phone's length, then its accent vector
+    neighbours: Ids  # the rows before and after it, and its own; an edge is its own neighbour
+
+
+class Heard(NamedTuple):
+    phones: Pronunciation
+    expected: list[int]  # the same, as ids
+    times: list[float]
+    posteriors: Floats  # rows are gap, phone, gap, ... gap
+    inputs: Inputs
+
+
+class _Layout(NamedTuple):
+    expected: list[int]
+    right: NDArray[np.bool_]  # (sites, sounds)
+    sites: Ids  # each phone's three
+    identity: Floats  # which phone, its stress, and whether it is first or last
+    neighbours: Ids
+
+
+@lru_cache(maxsize=4096)
+def _layout(phones: Pronunciation) -> _Layout:
+    expected, count = list(map(phone_id, phones)), len(phones)
+    right = np.zeros((2 * count + 1, SOUNDS), np.bool_)
+    right[::2, NO_PHONE] = right[range(1, 2 * count, 2), expected] = True
+    marks = [(STRESS_MARKS.get(p[-1], 0), n == 0, n == count - 1) for n, p in enumerate(phones)]
+    return _Layout(
+        expected,
+        right,
+        np.array([(2 * n, 2 * n + 1, 2 * n + 2) for n in range(count)]),
+        np.concatenate([right[1::2], marks], 1, dtype=np.float32),
+        np.array([(max(n - 1, 0), n, min(n + 1, count - 1)) for n in range(count)]),
+    )
 
 
 def read_evidence(word: WordHypotheses) -> Heard:
-    evidence, count = word.evidence, len(word.expected)
+    evidence, phones = word.evidence, tuple(word.expected[:])
+    count, times = len(phones), evidence.times[:]
     try:
-        phones = np.array([phone_id(phone) for phone in word.expected], np.int64)
-        sites = np.frombuffer(evidence.posteriors + evidence.priors, "<f4")
-        sites = sites.reshape(2, 2 * count + 1, len(SYMBOLS)).transpose(1, 0, 2)
+        if not 0 < count <= MAX_PHONES:
+            raise ValueError
+        layout = _layout(phones)
+        both = np.frombuffer(evidence.posteriors + evidence.priors, "<f4")
+        posteriors, priors = both.reshape(2, *layout.right.shape)
+        lengths = [
+            [4 * min(max(times[n + 1] - times[n], 0), LONGEST_PHONE_SECONDS)] for n in range(count)
+        ]
         accents = np.frombuffer(evidence.accents, "<f4").reshape(count, -1)
-        times = evidence.times
-        details = np.empty((count, 2 + accents.shape[1]), np.float32)
-        details[:, 0] = [STRESS_MARKS.get(phone[-1], 0.0) for phone in word.expected]
-        details[:, 1] = [times[n + 1] - times[n] for n in range(count)]
-        details[:, 2:] = accents
-        if not (np.isfinite(details.sum()) and 0 <= sites.min() <= sites.max() <= 1.001):
+        sound = np.concatenate([lengths, accents], 1, dtype=np.float32)
+        if not (np.isfinite(sound.sum()) and 0 <= both.min() <= both.max() <= 1.001):
             raise ValueError
     except (ValueError, KeyError, IndexError):
         raise InputError("the evidence does not fit the expected phones") from None
-    return Heard(phones, np.ascontiguousarray(sites), details)
+
+    # Dividing by the priors leaves what the audio says, whatever the rule pack.
+    sounds = posteriors / (priors + 1e-9)
+    sounds /= sounds.sum(1, keepdims=True) + 1e-9
+    shares = np.empty((len(sounds), SHARES), np.float32)
+    shares[:, 0], shares[:, 3] = sounds[layout.right], posteriors[layout.right]
+    sounds[layout.right] = 0
+    shares[:, 1], shares[:, 2] = sounds.sum(1), sounds[:, NO_PHONE]
+    wrong = np.sqrt(sounds).take(layout.sites, 0).reshape(count, -1)
+    inputs = Inputs(
+        (np.log(shares + 1e-5) / 5).take(layout.sites, 0).reshape(count, -1),
+        np.concatenate([wrong, layout.identity], 1),
+        sound,
+        layout.neighbours,
+    )
+    return Heard(phones, layout.expected, times, posteriors, inputs)

@@ -47,22 +47,23 @@ class Grader:
         strictness = request.strictness if request.HasField("strictness") else 0.5
         if not 0 <= strictness <= 1:
             raise InputError("strictness must be from 0 to 1")
-        shares = [hypothesis.probability for hypothesis in source.nbest]
+        nbest = source.nbest[:]  # a list is far quicker to go through
+        shares = [hypothesis.probability for hypothesis in nbest]
         if not (abs(sum(shares) - 1) < 0.02 and min(shares) >= 0):
             raise InputError("a word needs an N-best whose probabilities sum to 1")
         response = GradeResponse(context=request.context)
         word = response.word
         word.index, word.text, word.reading = source.index, source.text, READING_READ
-        word.nbest.extend(source.nbest)
+        word.nbest.extend(nbest)
 
-        gradation = formula.equation.gradation(source.nbest) if formula is not DEFAULT else 0.0
+        gradation = formula.equation.gradation(nbest) if formula is not DEFAULT else 0.0
         if source.HasField("evidence"):
-            opinion = self.head.judge(source, self.rules.gradation(source.nbest), request.context)
+            opinion = self.head.judge(source, self.rules.gradation(nbest), request.context)
             gradation += formula.default_weight * _on_scale(opinion.gradation)
             word.accuracy, response.context = round(opinion.accuracy, 1), opinion.context
-            word.start, word.end = source.evidence.times[0], source.evidence.times[-1]
-            diagnose(word, source, opinion, strictness)
-            add_syllables(word, opinion.stress_logits)
+            word.start, word.end = opinion.heard.times[0], opinion.heard.times[-1]
+            diagnose(word, opinion, strictness)
+            add_syllables(word, opinion)
         elif formula.default_weight:
             raise InputError("this grader needs the recognizer's evidence; 'rules' does not")
         word.gradation = round(_on_scale(gradation), 3)

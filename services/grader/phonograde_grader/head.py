@@ -1,9 +1,10 @@
 """The default grader's learned correction to equation 3, from the acoustic evidence."""
 
 import json
-from dataclasses import dataclass
+import math
 from functools import cache
 from importlib.resources import files
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,8 +14,7 @@ from phonograde_grader.evidence import Floats, Heard, read_evidence
 from phonograde_protos.v1.assessment_pb2 import WordHypotheses
 
 
-@dataclass(frozen=True)
-class Opinion:
+class Opinion(NamedTuple):
     """A logit above 0 calls for a flag at the default strictness."""
 
     heard: Heard
@@ -25,6 +25,10 @@ class Opinion:
     stress_logits: list[float]  # among the vowels, of being the stressed one
     insertion_logits: list[float]  # one for each gap
     context: bytes
+
+
+def chance(logit: float) -> float:
+    return (1 + math.tanh(logit / 2)) / 2
 
 
 class Head:
@@ -51,16 +55,24 @@ class Head:
                 f"{word.evidence.model[:40]}: run the same release of both"
             )
         heard = read_evidence(word)
-        if heard.details.shape[1] != self.model.shapes[2][1]:
+        if heard.inputs.sound.shape[1] != self.model.shapes[2][1]:
             raise InputError("the evidence has accent vectors of the wrong size")
-        rules = np.array([rule_gradation], np.float32)
-        whole, phones, gaps, sums = self.model.run(
-            heard.phones, heard.sites, heard.details, rules, self.read_context(context)
+        members = np.ones((1, len(heard.expected)), np.float32)
+        rules = np.array([[rule_gradation]], np.float32)
+        whole, phones, stresses, sums = self.model.run(
+            *heard.inputs, members, rules, self.read_context(context)
         )
-        gradation, accuracy = whole.tolist()
-        scores, logits, stress = phones.T.tolist()
+        [[gradation, accuracy]] = whole.tolist()
+        marks, logits, before, after = phones.T.tolist()
         return Opinion(
-            heard, gradation, accuracy, scores, logits, stress, gaps.tolist(), sums.tobytes()
+            heard,
+            gradation,
+            100 * chance(accuracy),
+            [round(100 * chance(mark), 1) for mark in marks],
+            logits,
+            stresses.ravel().tolist(),
+            [*before, after[-1]],
+            sums.tobytes(),
         )
 
 

@@ -1,10 +1,10 @@
 """A word's syllables, their scores and their stress."""
 
-from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise
 
 from phonograde_common.phones import VOWELS, Pronunciation, unstressed
+from phonograde_grader.head import Opinion
 from phonograde_protos.v1.assessment_pb2 import Word
 
 # The clusters that may open an English syllable. So may any one consonant but NG.
@@ -22,7 +22,6 @@ CLUSTERS = frozenset(
 WRONG_STRESS_LOGITS = 3.0  # by which another vowel must beat the expected one
 
 
-@lru_cache(maxsize=4096)
 def syllable_starts(phones: Pronunciation) -> tuple[int, ...]:
     """Consonants between two vowels go to the second, as far as English allows."""
     vowels = [n for n, phone in enumerate(phones) if unstressed(phone) in VOWELS]
@@ -35,21 +34,35 @@ def syllable_starts(phones: Pronunciation) -> tuple[int, ...]:
     return tuple(starts)
 
 
-def add_syllables(word: Word, stress_logits: Sequence[float]) -> None:
-    phones = tuple(phone.expected for phone in word.phones)
-    strengths = []
-    for first, stop in pairwise((*syllable_starts(phones), len(phones))):
-        own = word.phones[first:stop]
-        expected = any(phone.endswith("1") for phone in phones[first:stop])
+@lru_cache(maxsize=4096)
+def _syllables(phones: Pronunciation) -> list[tuple[int, int, int, bool]]:
+    """Where each starts and stops, its vowel, and whether it has the main stress."""
+    return [
+        (
+            first,
+            stop,
+            next((n for n in range(first, stop) if unstressed(phones[n]) in VOWELS), first),
+            any(phone.endswith("1") for phone in phones[first:stop]),
+        )
+        for first, stop in pairwise((*syllable_starts(phones), len(phones)))
+    ]
+
+
+def add_syllables(word: Word, opinion: Opinion) -> None:
+    heard = opinion.heard
+    syllables = _syllables(heard.phones)
+    strengths = [
+        opinion.stress_logits[vowel] + WRONG_STRESS_LOGITS * expected
+        for _, _, vowel, expected in syllables
+    ]
+    for first, stop, _, expected in syllables:
         word.syllables.add(
             first_phone=first,
             phone_count=stop - first,
-            score=round(sum(phone.score for phone in own) / len(own), 1),
-            start=own[0].start,
-            end=own[-1].end,
+            score=round(sum(opinion.phone_scores[first:stop]) / (stop - first), 1),
+            start=heard.times[first],
+            end=heard.times[stop],
             stress_expected=expected,
         )
-        vowel = next((n for n in range(first, stop) if unstressed(phones[n]) in VOWELS), first)
-        strengths.append(stress_logits[vowel] + WRONG_STRESS_LOGITS * expected)
-    if any(syllable.stress_expected for syllable in word.syllables):
+    if any(expected for *_, expected in syllables):
         word.syllables[strengths.index(max(strengths))].stress_heard = True

@@ -1,20 +1,24 @@
 """The acoustic model: chunks of audio in, a row of phone posteriors for each 40 ms out."""
 
-from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
+from time import perf_counter
+from typing import NamedTuple
 
 import numpy as np
 
 from phonograde_common.inference import Model
 from phonograde_recognizer import metrics
-from phonograde_recognizer.features import HISTORY_SAMPLES, Floats, log_mel
+from phonograde_recognizer.features import (
+    CHUNK_SAMPLES,
+    HISTORY_SAMPLES,
+    RING_CHUNKS,
+    Floats,
+    log_mel,
+)
 
-PROBABILITY_FLOOR = np.float32(1e-7)
 
-
-@dataclass(frozen=True)
-class Frames:
+class Frames(NamedTuple):
     probabilities: Floats  # of the blank, then of each phone
     accents: Floats  # the model's own description of the sound, for the grader
 
@@ -29,13 +33,23 @@ class Listener:
 
     def __init__(self) -> None:
         self.model = acoustic_model()
-        self.history: Floats = np.zeros(HISTORY_SAMPLES, np.float32)
-        self.state = [np.zeros(shape, np.float32) for shape in self.model.shapes[1:]]
+        self.samples = np.zeros(HISTORY_SAMPLES + CHUNK_SAMPLES, np.float32)
+        self.mel, _, *rings = (np.zeros(shape, np.float32) for shape in self.model.shapes)
+        self.phase = np.zeros((), np.int64)
+        self.frames = [np.zeros(shape, np.float32) for shape in self.model.output_shapes[:2]]
+        self.step = self.model.bind([self.mel, self.phase, *rings], [*self.frames, *rings])
+        self.chunks = 0
 
     def hear(self, chunk: Floats) -> Frames:
-        with metrics.FEATURES.time():
-            mel = log_mel(np.concatenate([self.history, chunk]))
-            self.history = chunk[-HISTORY_SAMPLES:]
-        with metrics.MODEL.time():
-            log_probs, accents, *self.state = self.model.run(mel, *self.state)
-        return Frames(np.exp(log_probs) + PROBABILITY_FLOOR, accents)
+        started = perf_counter()
+        self.samples[:HISTORY_SAMPLES] = self.samples[CHUNK_SAMPLES:]
+        self.samples[HISTORY_SAMPLES:] = chunk
+        self.mel[:] = log_mel(self.samples)
+        described = perf_counter()
+        self.phase.fill(self.chunks % RING_CHUNKS + RING_CHUNKS * (self.chunks >= RING_CHUNKS))
+        self.chunks += 1
+        self.step()
+        metrics.MODEL.observe(perf_counter() - described)
+        metrics.FEATURES.observe(described - started)
+        probabilities, accents = self.frames
+        return Frames(probabilities.copy(), accents.copy())

@@ -4,6 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Container
 from dataclasses import dataclass, field
 from itertools import takewhile
+from operator import attrgetter
 
 import numpy as np
 from numba import njit
@@ -16,9 +17,10 @@ from phonograde_recognizer.follower import Follower, Span
 from phonograde_recognizer.hypotheses import Options
 from phonograde_recognizer.script import Script, Slot
 from phonograde_recognizer.search import Ids
+from phonograde_recognizer.sites import SOUNDS
+from phonograde_recognizer.window import WINDOW_FRAMES, Window
 
 MARGIN_FRAMES = 6  # a word's frames reach this far into the silence round it
-WINDOW_FRAMES = 750  # how far back a word can still be moved
 NEVER = 1 << 30  # as a frame
 RESTING_FRAMES = 9  # of silence, after which a word that lacks its last sounds is graded as it is
 RECENT_WORDS = 12
@@ -27,6 +29,7 @@ TRACKED_PHONES = 30  # a reader is lost once under half of this many recent phon
 EXTRA_GAP_FRAMES = 15  # a longer pause ends an extra
 EXTRA_MIN_PHONES = 2
 LAG_SECONDS = 0.06  # from the middle of a phone to the frame on which the model names it
+START, END = attrgetter("span.start"), attrgetter("span.end")
 
 
 @dataclass(eq=False)
@@ -71,7 +74,8 @@ class Decoder:
         self.path: list[Attempt] = []
         self.onsets: list[int] = []  # the frames on which a phone clearly began
         self.followed = 0  # how many of those there were when the reader was last on track
-        self.window: Frames | None = None
+        self.window = Window()
+        self.last_frame = np.zeros(SOUNDS, np.float32)
 
     def seconds(self, frame: float) -> float:
         return round(max((self.first_frame + frame) * FRAME_SECONDS - LAG_SECONDS, 0.0), 3)
@@ -81,28 +85,22 @@ class Decoder:
         return self.follower.frame - (self.onsets[-1] + 1 if self.onsets else 0)
 
     def advance(self, frames: Frames) -> Change:
-        now = frames.probabilities
-        onsets, clear = _onsets(self.window.probabilities[-1] if self.window else 0 * now[0], now)
-        if self.window:
-            self.window = Frames(
-                np.concatenate([self.window.probabilities[-WINDOW_FRAMES:], now]),
-                np.concatenate([self.window.accents[-WINDOW_FRAMES:], frames.accents]),
-            )
-        else:
-            self.window = frames
+        onsets, clear = _onsets(self.last_frame, frames.probabilities)
+        self.last_frame = frames.probabilities[-1]
+        self.window.extend(frames)
         self.onsets += [self.follower.frame + frame for frame in clear.tolist()]
         if self._on_track():
             self.followed = len(self.onsets)
-        recent = self.path[-RECENT_WORDS:]
-        right = PRIOR_RIGHT + sum(attempt.right for attempt in recent)
-        phones = PRIOR_PHONES + sum(attempt.phones for attempt in recent)
+        right, phones = PRIOR_RIGHT, PRIOR_PHONES
+        for attempt in self.path[-RECENT_WORDS:]:
+            right, phones = right + attempt.right, phones + attempt.phones
         self.follower.advance(onsets, len(self.onsets) - self.followed, right / phones)
         if self.quiet_frames >= RESTING_FRAMES:
-            self.follower.rest(ended=False)
+            self.follower.rest(self.follower.frame - 1 - self.quiet_frames)
         return self._update(ended=False)
 
     def finish(self) -> Change:
-        self.follower.rest(ended=True)
+        self.follower.finish()
         return self._update(ended=True)
 
     def interim(self) -> tuple[Slot, WordHypotheses] | None:
@@ -111,22 +109,26 @@ class Decoder:
             return None
         span, passed = unfinished
         slot, sites = self.script.chains[span.chain]
-        frames = self._frames(max(span.start, span.end - WINDOW_FRAMES), span.end + 1)
+        frames = self.window.between(max(span.start, span.end - WINDOW_FRAMES), span.end + 1)
         return slot, hypotheses.interim(sites, passed, frames.probabilities, self.options)
 
     def extras(self, counted: Container[Attempt | None]) -> list[Extra]:
         """The stretches of speech that belong to none of the attempts that count."""
         spans = [attempt.span for attempt in self.path if attempt in counted]
         repeated = {attempt.span.start for attempt in self.path if attempt not in counted}
-        frames = np.array(sorted(repeated.union(self.onsets)), int)
-        words_before = np.searchsorted([span.start for span in spans], frames, "right")
-        outside = frames > np.array([-1, *(span.end for span in spans)])[words_before]
-        frames, words_before = frames[outside], words_before[outside]
-        breaks = (np.diff(frames) > EXTRA_GAP_FRAMES) | (np.diff(words_before) > 0)
+        starts, runs, previous = [span.start for span in spans], list[list[int]](), -1
+        for frame in sorted(repeated.union(self.onsets)):
+            words_before = bisect_right(starts, frame)
+            if words_before and frame <= spans[words_before - 1].end:
+                continue
+            if words_before != previous or frame - runs[-1][-1] > EXTRA_GAP_FRAMES:
+                runs.append([])
+            runs[-1].append(frame)
+            previous = words_before
         return [
             Extra(start=self.seconds(run[0] - 1), end=self.seconds(run[-1] + 1))
-            for run in np.split(frames, np.flatnonzero(breaks) + 1)
-            if len(run) >= EXTRA_MIN_PHONES or repeated.intersection(run.tolist())
+            for run in runs
+            if len(run) >= EXTRA_MIN_PHONES or repeated.intersection(run)
         ]
 
     def _on_track(self) -> bool:
@@ -139,11 +141,11 @@ class Decoder:
     def _update(self, ended: bool) -> Change:
         """Makes the path agree with the follower's best token, as far back as the window goes."""
         horizon = self.follower.frame - WINDOW_FRAMES + MARGIN_FRAMES
-        fixed = bisect_left(self.path, horizon, key=lambda attempt: attempt.span.start)
+        fixed = bisect_left(self.path, horizon, key=START)
         floor = max(horizon, self.path[fixed - 1].span.end + 1 if fixed else 0)
         kept, spans = fixed, []
         for span in self.follower.words():
-            place = bisect_left(self.path, span.end, key=lambda attempt: attempt.span.end)
+            place = bisect_left(self.path, span.end, key=END)
             if place < len(self.path) and self.path[place].span == span:
                 kept = max(place + 1, fixed)
                 break
@@ -182,8 +184,10 @@ class Decoder:
         free = first > (self.path[-1].span.end if self.path else -1)
         if free and first >= earliest and start - first <= first - second:
             start = first
-        spoken = np.flatnonzero(self._frames(earliest, start).probabilities[:, 0] < 0.5)
-        return earliest + int(spoken[-1]) + 1 if len(spoken) else earliest
+        blanks = self.window.between(earliest, start).probabilities[:, 0].tolist()
+        while blanks and blanks[-1] >= 0.5:
+            blanks.pop()
+        return earliest + len(blanks)
 
     def _attempt(self, span: Span, stop: int) -> Attempt:
         slot, _ = self.script.chains[span.chain]
@@ -192,17 +196,11 @@ class Decoder:
             self.seconds((begin - 1 + span.start) / 2), self.path[-1].end if self.path else 0
         )
         end = max(self.seconds((span.end + stop) / 2), start + FRAME_SECONDS)
-        frames = self._frames(begin, stop)
+        frames = self.window.between(begin, stop)
         if stop < min(span.end + MARGIN_FRAMES, self.follower.frame):
-            longer = self._frames(begin, stop + 1)
+            longer = self.window.between(begin, stop + 1)
             frames = longer if hypotheses.runs_on(slot.networks, longer.probabilities) else frames
         word, right = hypotheses.final(
             slot.networks, frames, self.seconds(begin), (start, end), self.options
         )
         return Attempt(slot, span, word, start, end, len(word.expected), right)
-
-    def _frames(self, start: int, stop: int) -> Frames:
-        assert self.window
-        offset = self.follower.frame - len(self.window.accents)
-        rows = slice(start - offset, stop - offset)
-        return Frames(self.window.probabilities[rows], self.window.accents[rows])

@@ -18,6 +18,8 @@ FRAME_SAMPLES = 4 * HOP_SAMPLES
 FRAME_SECONDS = FRAME_SAMPLES / SAMPLE_RATE
 CHUNK_FRAMES = 8
 CHUNK_SAMPLES = CHUNK_FRAMES * FRAME_SAMPLES
+LEFT_CHUNKS = 4  # how far back its attention sees
+RING_CHUNKS = LEFT_CHUNKS + 1
 # What the first window and the model's two convolutions need from before the chunk.
 HISTORY_SAMPLES = WINDOW_SAMPLES + 2 * HOP_SAMPLES
 

@@ -11,10 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 from numba import njit
-from numpy.typing import NDArray
 
 from phonograde_recognizer.features import Floats
 from phonograde_recognizer.script import Graph, Ints
+from phonograde_recognizer.search import Table
+from phonograde_recognizer.sites import SOUNDS
 
 # Weights relative to saying the expected phone, which is 1.
 PAUSE_IN_WORD = 0.88  # for each frame
@@ -27,6 +28,9 @@ REPEAT = 0.7
 FLUENT_SHARE, SHARE_STEP = 0.9, 0.15
 JUMP_STEP = 0.15  # for each token passed over
 FARTHEST_JUMP = 1e-5  # the steps of one jump cost no more than this
+RESTING_ODDS = 0.01  # at which sounds before a pause are the next word, as they will be if it ends
+SHORT_SKIP, SHORT_POWER = 1.0, 0.0
+SHORT_SITES = 5
 BEAM = 1e-40
 
 TOKENS_BEHIND, TOKENS_AHEAD = 40, 80
@@ -48,59 +52,77 @@ class Span(NamedTuple):
 class Tokens(NamedTuple):
     """The best way to be in each state. A state is a site, a node, or extra speech at a node."""
 
-    scores: NDArray[np.float64]
+    scores: Table
     links: Ints
     starts: Ints  # of the word in progress
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _dot(left: Floats, right: Floats) -> float:
-    total = np.float32(0)
-    for n in range(len(left)):
-        total += left[n] * right[n]
-    return float(total)
+def _fits(graph: Graph, first_chain: int, last_chain: int, onsets: Floats) -> Floats:
+    """[state, frame]: the weight with which each site of these chains takes each frame's onset."""
+    states, weights, first = graph.states, graph.weights, graph.states[first_chain]
+    fits = np.empty((states[last_chain] - first, len(onsets)), np.float32)
+    for chain in range(first_chain, last_chain):
+        for state in range(states[chain], states[chain + 1]):
+            row = graph.rows[chain] + state - states[chain]
+            for t in range(len(onsets)):
+                total = np.float32(0)
+                for sound in range(SOUNDS):
+                    total += weights[row, sound] * onsets[t, sound]
+                fits[state - first, t] = total
+    return fits
 
 
 @njit(cache=True, nogil=True)
-def _pass_word(
-    graph: Graph, tokens: Tokens, chain: int, onsets: Floats, stay: float, scale: float, frame: int
-) -> tuple[float, int, int]:
-    """Moves one chain on a frame. Returns the score, link and start of a word that ends on it."""
-    node = graph.states[-1] + graph.sources[chain]
-    carried, link, start = tokens.scores[node] * scale, tokens.links[node], frame
-    leaving, left_link, left_start = 0.0, link, start
-    for state in range(graph.states[chain], graph.states[chain + 1]):
-        weights = graph.weights[graph.rows[chain] + state - graph.states[chain]]
-        old, old_link, old_start = (
-            tokens.scores[state] * scale,
-            tokens.links[state],
-            tokens.starts[state],
-        )
-        entering = carried * _dot(weights, onsets) if carried > BEAM else 0.0
-        staying = old * stay * PAUSE_IN_WORD if old > BEAM else 0.0
-        tokens.scores[state] = max(entering, staying)
-        if entering > staying:
-            tokens.links[state], tokens.starts[state] = link, start
-        leaving *= weights[0]
-        if entering > leaving:
-            leaving, left_link, left_start = entering, link, start
-        carried *= weights[0]
-        if old > carried:
-            carried, link, start = old, old_link, old_start
-    return leaving, left_link, left_start
+def _pass_words(
+    graph: Graph,
+    tokens: Tokens,
+    chains: tuple[int, int],
+    fits: Floats,
+    stay: float,
+    scale: float,
+    frame: int,
+    exits: Table,
+    words: Ints,
+) -> None:
+    """Moves the chains on a frame. At each node, `exits` and `words` get the best that ends."""
+    (scores, links, starts), states = tokens, graph.states
+    first_state, first_node = states[chains[0]], graph.sources[chains[0]]
+    for chain in range(*chains):
+        node, row = states[-1] + graph.sources[chain], graph.rows[chain] - states[chain]
+        carried, link, start = scores[node] * scale, links[node], frame
+        leaving, left_link, left_start = 0.0, link, start
+        for state in range(states[chain], states[chain + 1]):
+            old, old_link, old_start = scores[state] * scale, links[state], starts[state]
+            entering = carried * fits[state - first_state] if carried > BEAM else 0.0
+            staying = old * stay * PAUSE_IN_WORD if old > BEAM else 0.0
+            scores[state] = max(entering, staying)
+            if entering > staying:
+                links[state], starts[state] = link, start
+            dropped = graph.weights[row + state, 0]
+            leaving, carried = leaving * dropped, carried * dropped
+            if entering > leaving:
+                leaving, left_link, left_start = entering, link, start
+            if old > carried:
+                carried, link, start = old, old_link, old_start
+        target = graph.targets[chain] - first_node
+        if leaving > exits[target]:
+            exits[target] = leaving
+            words[target, PREVIOUS], words[target, CHAIN] = left_link, chain
+            words[target, START], words[target, END] = left_start, frame
 
 
 @njit(cache=True, nogil=True)
-def _jump(tokens: Tokens, nodes: Ints, weight: float) -> None:
-    """Lets the token at each of `nodes` go to any later one."""
-    flying, least, link = 0.0, 0.0, NO_LINK
-    for node in nodes:
+def _jump(tokens: Tokens, nodes: Ints, weight: float, hops: Table) -> None:
+    """Lets the token at each of `nodes` go to any later one. Going to the next takes `hops` too."""
+    flying, least, landing, link = 0.0, 0.0, 0.0, NO_LINK
+    for n, node in enumerate(nodes):
         here, here_link = tokens.scores[node] * weight, tokens.links[node]
-        if flying > tokens.scores[node]:
-            tokens.scores[node], tokens.links[node] = flying, link
-        flying = max(flying * JUMP_STEP, least)
+        if landing > tokens.scores[node]:
+            tokens.scores[node], tokens.links[node] = landing, link
+        flying = landing = max(flying * JUMP_STEP, least)
         if here > flying:
-            flying, least, link = here, here * FARTHEST_JUMP, here_link
+            flying, least, landing, link = here, here * FARTHEST_JUMP, here * hops[n], here_link
 
 
 @njit(cache=True, nogil=True)
@@ -111,29 +133,29 @@ def _advance(
     used: int,
     onsets: Floats,
     frame: int,
-    band: Ints,
+    band: tuple[int, int],
     trust: float,
 ) -> tuple[int, int]:
     """Searches `onsets`, a row a frame. Returns the number of links used, and the best state."""
-    first_chain, last_chain = graph.token_chains[band]
-    first_node, last_node = graph.token_nodes[band]
+    first_chain, last_chain = graph.token_chains[band[0]], graph.token_chains[band[1]]
+    first_node, last_node = graph.token_nodes[band[0]], graph.token_nodes[band[1]]
     nodes, extras = graph.states[-1], graph.states[-1] + graph.token_nodes[-1] + 1
     between = (nodes + graph.token_nodes[band[0] : band[1] + 1]).astype(np.int32)
-    backwards = between[::-1].copy()
+    backwards, plain = between[::-1].copy(), np.ones(len(between))
+    hops = plain.copy()
+    for n, chain in enumerate(graph.token_chains[band[0] : band[1]]):
+        if graph.states[chain + 1] - graph.states[chain] <= SHORT_SITES:
+            hops[n] = SHORT_SKIP * trust**SHORT_POWER
     exits = np.zeros(last_node + 1 - first_node)
     words = np.zeros((len(exits), 4), np.int32)
     scores, scale, best = tokens.scores, 1.0, 0
-    for row in onsets:
-        onset = float(row.sum())
+    fits = _fits(graph, first_chain, last_chain, onsets)
+    for t in range(len(onsets)):
+        onset = float(onsets[t].sum())
         stay = max(1 - onset, 1e-7)
         exits[:] = 0
-        for chain in range(first_chain, last_chain):
-            score, link, start = _pass_word(graph, tokens, chain, row, stay, scale, frame)
-            target = graph.targets[chain] - first_node
-            if score > exits[target]:
-                exits[target] = score
-                words[target, PREVIOUS], words[target, CHAIN] = link, chain
-                words[target, START], words[target, END] = start, frame
+        chains = first_chain, last_chain
+        _pass_words(graph, tokens, chains, fits[:, t], stay, scale, frame, exits, words)
         for n in range(first_node, last_node + 1):
             node, extra = nodes + n, extras + n
             opening = scores[node] * scale * EXTRA_OPENING * EXTRA_PHONE * onset
@@ -147,8 +169,8 @@ def _advance(
                 links[used] = words[n - first_node]
                 scores[node], tokens.links[node] = exits[n - first_node], used
                 used += 1
-        _jump(tokens, between, SKIP * trust)
-        _jump(tokens, backwards, REPEAT * trust**0.5)
+        _jump(tokens, between, SKIP * trust, hops)
+        _jump(tokens, backwards, REPEAT * trust**0.5, plain)
         best = int(nodes + first_node + scores[nodes + first_node : nodes + last_node + 1].argmax())
         first = int(graph.states[first_chain])
         inside = int(first + scores[first : graph.states[last_chain]].argmax())
@@ -176,6 +198,16 @@ def _collect(tokens: Tokens, links: Ints, used: int) -> int:
     return kept
 
 
+@njit(cache=True, nogil=True)
+def _clear(graph: Graph, scores: Table, old_low: int, low: int, high: int, old_high: int) -> None:
+    """Drops the tokens that a move of the band has left outside it."""
+    states, nodes = graph.states, graph.token_nodes
+    for start, stop, edge in ((old_low, low, 0), (high, old_high, 1)):
+        scores[states[graph.token_chains[start]] : states[graph.token_chains[stop]]] = 0
+        for base in (states[-1] + edge, states[-1] + nodes[-1] + 1 + edge):
+            scores[base + nodes[start] : base + nodes[stop]] = 0
+
+
 class Follower:
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
@@ -191,14 +223,18 @@ class Follower:
         self.used = self.frame = 0
         self.trust = 1.0
         self.count = len(graph.token_nodes) - 1
-        self.band: Ints = np.array([0, min(self.count, TOKENS_AHEAD)], np.int32)
+        self.band = 0, min(self.count, TOKENS_AHEAD)
+
+    @property
+    def band_nodes(self) -> tuple[int, int]:
+        return self.graph.token_nodes.item(self.band[0]), self.graph.token_nodes.item(self.band[1])
 
     def advance(self, onsets: Floats, lost_phones: int, right_share: float) -> None:
         """`lost_phones` were heard since the reader was lost. `right_share` is of recent words."""
         self.trust = 0.1 ** (max(FLUENT_SHARE - right_share, 0) / SHARE_STEP)
         if self.count > TOKENS_BEHIND:
             self._move_band(lost=0 < lost_phones % SEARCH_CYCLE_PHONES < SEARCH_PHONES)
-        first, last = self.graph.token_nodes[self.band]
+        first, last = self.band_nodes
         room = len(onsets) * (last + 1 - first)
         if self.used + room > len(self.links):
             self.collect()
@@ -219,13 +255,25 @@ class Follower:
     def collect(self) -> None:
         self.used = _collect(self.tokens, self.links, self.used)
 
-    def rest(self, ended: bool) -> None:
-        """Makes the best token one between words. If the audio has ended, the rest is a skip."""
-        first, last = self.nodes + self.graph.token_nodes[self.band]
-        scores = self.tokens.scores[first : last + 1].copy()
-        if ended and self.band[1] == self.count:
-            scores[-1] /= SKIP * self.trust
-        self.best = int(first + scores.argmax())
+    def rest(self, last_onset: int) -> None:
+        """Makes the best token one between words, after any word that the last sounds may be."""
+        self._stop(1.0)
+        scores, links = self.tokens.scores, self.tokens.links
+        token = int(self.graph.token_nodes.searchsorted(self.best - self.nodes, "right"))
+        ahead = self.nodes + self.graph.token_nodes.item(min(token, self.count))
+        link = links[ahead]
+        if link not in (NO_LINK, links[self.best]) and self.links[link, START] <= last_onset:
+            self.best = ahead if scores[ahead] > RESTING_ODDS * scores[self.best] else self.best
+
+    def finish(self) -> None:
+        """The audio has ended, so whatever is left of the prompt is a skip."""
+        self._stop(SKIP * self.trust if self.band[1] == self.count else 1.0)
+
+    def _stop(self, early_weight: float) -> None:
+        first, last = self.band_nodes
+        scores = self.tokens.scores[self.nodes + first : self.nodes + last + 1].copy()
+        scores[-1] /= early_weight
+        self.best = self.nodes + first + int(scores.argmax())
 
     def words(self) -> Iterator[Span]:
         """The best token's finished words, last first."""
@@ -239,8 +287,8 @@ class Follower:
         if self.best >= self.nodes:
             return None
         chain = int(self.graph.states.searchsorted(self.best, "right")) - 1
-        span = Span(chain, int(self.tokens.starts[self.best]), self.frame - 1)
-        return span, int(self.best - self.graph.states[chain]) + 1
+        span = Span(chain, self.tokens.starts.item(self.best), self.frame - 1)
+        return span, self.best - self.graph.states.item(chain) + 1
 
     def _move_band(self, lost: bool) -> None:
         graph = self.graph
@@ -248,18 +296,5 @@ class Follower:
         node = graph.sources[word[0].chain] if word else self.best - self.nodes
         token = int(graph.token_nodes.searchsorted(node))
         low, high = (0, self.count) if lost else (token - TOKENS_BEHIND, token + TOKENS_AHEAD)
-        band = np.array([max(low, 0), min(high, self.count)], np.int32)
-        for base, old, new in (
-            (
-                0,
-                graph.states[graph.token_chains[self.band]],
-                graph.states[graph.token_chains[band]],
-            ),
-            *(
-                (base, graph.token_nodes[self.band] + (0, 1), graph.token_nodes[band] + (0, 1))
-                for base in (self.nodes, self.extras)
-            ),
-        ):
-            self.tokens.scores[base + old[0] : base + new[0]] = 0
-            self.tokens.scores[base + new[1] : base + old[1]] = 0
-        self.band = band
+        old, self.band = self.band, (max(low, 0), min(high, self.count))
+        _clear(graph, self.tokens.scores, old[0], *self.band, old[1])

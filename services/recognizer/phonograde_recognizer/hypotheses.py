@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from operator import itemgetter
 from typing import Self
 
 import numpy as np
+from numba import njit
 
 from phonograde_common.errors import InputError
-from phonograde_common.phones import CONSONANTS, SYMBOLS, unstressed
-from phonograde_protos.v1.assessment_pb2 import Hypothesis, WordHypotheses
+from phonograde_common.phones import CONSONANTS, SYMBOLS
+from phonograde_protos.v1.assessment_pb2 import WordHypotheses
 from phonograde_protos.v1.recognizer_pb2 import AssessConfig
 from phonograde_recognizer.acoustic import Frames
 from phonograde_recognizer.features import FRAME_SECONDS, Floats
@@ -21,7 +23,8 @@ UNUSUAL_VARIANT = 0.7  # the weight of each pronunciation but the first
 RIVAL_SHARE = 0.02  # a pronunciation this likely, beside the best, adds to the N-best
 SPARE_PATHS = 1  # a path may overtake others late in the word
 
-Path = tuple[float, Sites, list[int]]
+Path = tuple[float, int, Sites, list[int]]  # its score, a hash of its phones, and its sounds
+SCORE = itemgetter(0)
 
 
 @dataclass(frozen=True)
@@ -37,34 +40,34 @@ class Options:
 
 
 def _paths(
-    sites: Sites, count: int, frames: Floats, options: Options
+    sites: Sites, count: int, frames: Floats, options: Options, prior: float = 1.0
 ) -> tuple[list[Path], Table, Table]:
     """Searches the first `count` sites. The posteriors and endings are of the open network."""
     width = options.nbest + SPARE_PATHS
-    paths, scores, posteriors, endings = search(sites.weights[:count], sites.pairs, frames, width)
+    *found, posteriors, endings = search(sites.weights[:count], sites.pairs, frames, width)
     if options.closed:
         weights = sites.closed_weights()[:count]
-        paths, scores, _, _ = search(weights, sites.pairs, frames, width)
-        unlisted = (weights[range(count), paths % weights.shape[1]] <= 2 * CLOSED).sum(1)
-        paths, scores = paths[unlisted == unlisted.min()], scores[unlisted == unlisted.min()]
-    found = zip(scores.tolist(), paths.tolist(), strict=True)
-    return [(score + TINY, sites, path) for score, path in found], posteriors, endings
+        *found, _, _ = search(weights, sites.pairs, frames, width)
+        unlisted = (weights[range(count), found[0] % weights.shape[1]] <= 2 * CLOSED).sum(1)
+        found = [column[unlisted == unlisted.min()] for column in found]
+    rows = zip(*map(np.ndarray.tolist, found), strict=True)
+    paths = [(prior * (score + TINY), spelled, sites, path) for path, spelled, score in rows]
+    return paths, posteriors, endings
 
 
-def _nbest(paths: Sequence[Path], count: int) -> list[Hypothesis]:
+def _listed(sites: Sites, paths: Sequence[Path], count: int) -> WordHypotheses:
     """Paths that say the same phones are one hypothesis, with the rules of the likeliest."""
-    merged: dict[tuple[str, ...], tuple[float, list[str], list[str]]] = {}
-    for score, sites, path in sorted(paths, key=lambda path: -path[0]):
-        phones, rules = sites.spell(path)
-        key = tuple(map(unstressed, phones))
-        if key in merged or len(merged) < count:
-            earlier, phones, rules = merged.get(key, (0.0, phones, rules))
-            merged[key] = earlier + score, phones, rules
-    total = sum(score for score, _, _ in merged.values())
-    return [
-        Hypothesis(phones=phones, probability=score / total, rules=rules)
-        for score, phones, rules in sorted(merged.values(), key=lambda entry: -entry[0])
-    ]
+    merged: dict[int, tuple[float, Sites, list[int]]] = {}
+    for score, spelled, network, path in sorted(paths, key=SCORE, reverse=True):
+        if spelled in merged or len(merged) < count:
+            earlier, network, path = merged.get(spelled, (0.0, network, path))
+            merged[spelled] = earlier + score, network, path
+    word, total = WordHypotheses(expected=sites.canonical), sum(map(SCORE, merged.values()))
+    add = word.nbest.add
+    for score, network, path in sorted(merged.values(), key=SCORE, reverse=True):
+        phones, rules = network.spell(path)
+        add(phones=phones, probability=score / total, rules=rules)
+    return word
 
 
 def runs_on(networks: WordNetworks, frames: Floats) -> bool:
@@ -79,8 +82,20 @@ def runs_on(networks: WordNetworks, frames: Floats) -> bool:
 
 def interim(sites: Sites, passed: int, frames: Floats, options: Options) -> WordHypotheses:
     """The N-best for the first `passed` sites of a word that is still being said."""
-    paths, _, _ = _paths(sites, passed, frames, options)
-    return WordHypotheses(expected=sites.canonical, nbest=_nbest(paths, options.nbest))
+    return _listed(sites, _paths(sites, passed, frames, options)[0], options.nbest)
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _pooled(endings: Table, accents: Floats) -> tuple[Table, Floats]:
+    """Each expected phone's frame, and its accent vector."""
+    centres = np.zeros(len(endings) // 2)
+    pooled = np.zeros((len(centres), accents.shape[1]), np.float32)
+    for phone in range(len(centres)):
+        for t, share in enumerate(endings[2 * phone + 1]):
+            centres[phone] += share * t
+            for n in range(accents.shape[1]):
+                pooled[phone, n] += np.float32(share) * accents[t, n]
+    return centres, pooled
 
 
 def final(
@@ -94,28 +109,24 @@ def final(
 
     `origin` is the time of the first frame, and `limits` are the word's start and end.
     """
-    variants = [(1.0, networks.variants[0]), *((UNUSUAL_VARIANT, v) for v in networks.variants[1:])]
-    if len(variants) > 1:
-        fits = [prior * likelihood(v.weights, frames.probabilities) for prior, v in variants]
-        ranked = sorted(zip(fits, variants, strict=True), key=lambda pair: -pair[0])
-        variants = [variant for fit, variant in ranked if fit >= RIVAL_SHARE * ranked[0][0]]
-    searched = [_paths(v, len(v.right), frames.probabilities, options) for _, v in variants]
-    paths = [
-        (prior * score, sites, path)
-        for (prior, _), (found, _, _) in zip(variants, searched, strict=True)
-        for score, sites, path in found
-    ]
-    (_, sites), (_, posteriors, endings) = variants[0], searched[0]
+    (sites, *others), heard = networks.variants, frames.probabilities
+    prior, rivals = 1.0, []
+    if others:
+        variants = [(1.0, sites), *((UNUSUAL_VARIANT, other) for other in others)]
+        fits = [(weight * likelihood(v.weights, heard), weight, v) for weight, v in variants]
+        (best, prior, sites), *rest = sorted(fits, key=SCORE, reverse=True)
+        rivals = [(weight, v) for fit, weight, v in rest if fit >= RIVAL_SHARE * best]
+    paths, posteriors, endings = _paths(sites, len(sites.right), heard, options, prior)
+    for weight, rival in rivals:
+        paths += _paths(rival, len(rival.right), heard, options, weight)[0]
 
-    word = WordHypotheses(
-        expected=sites.canonical, nbest=_nbest(paths, options.nbest), is_final=True
-    )
-    centres = (endings[1::2] @ np.arange(len(frames.accents))).tolist()
+    word = _listed(sites, paths, options.nbest)
+    centres, accents = _pooled(endings, frames.accents)
     times = [limits[0]]
-    for left, right in pairwise(centres):
+    for left, right in pairwise(centres.tolist()):
         times.append(min(max(origin + (left + right) / 2 * FRAME_SECONDS, times[-1]), limits[1]))
-    word.evidence.times.extend([round(time, 3) for time in (*times, limits[1])])
-    word.evidence.posteriors = posteriors.astype("<f4").tobytes()
-    word.evidence.priors = sites.weights.astype("<f4").tobytes()
-    word.evidence.accents = (endings[1::2] @ frames.accents).astype("<f4").tobytes()
-    return word, float(posteriors[range(1, len(sites.right), 2), sites.right[1::2]].sum())
+    word.is_final, evidence = True, word.evidence
+    evidence.times.extend([round(time, 3) for time in (*times, limits[1])])
+    evidence.posteriors = posteriors.astype("<f4").tobytes()
+    evidence.priors, evidence.accents = sites.weights.tobytes(), accents.tobytes()
+    return word, sum(map(posteriors.item, range(1, len(sites.right), 2), sites.right[1::2]))

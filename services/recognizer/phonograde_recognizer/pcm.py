@@ -67,7 +67,7 @@ class Pcm:
             raise InputError("the audio has samples that are not numbers: is it really float32?")
         if self.resampler:
             block = self.resampler.resample_chunk(block, last)
-        self.samples = np.concatenate([self.samples, block])
+        self.samples = np.concatenate([self.samples, block]) if len(self.samples) else block
 
     def _chunks(self) -> Iterator[Floats]:
         while len(self.samples) >= CHUNK_SAMPLES:

@@ -15,6 +15,7 @@ FACTORS = (3, 1 / 3, 2, 1 / 2, 1.45, 1 / 1.45)
 KEPT_CHUNKS = 40
 PROBE_CHUNKS = 14
 QUIET = 0.003  # the peak below which a leading chunk is not worth keeping
+HALF_SCALE = np.float32(1 << 14)  # of 16 bits, as resampling may overshoot
 BETTER_BY = 0.2  # in the share of phones that are right
 LEAST_PHONES, LEAST_SHARE = 5, 0.6  # of six tries, one may fit another sentence fairly well
 
@@ -23,17 +24,17 @@ class RateProbe:
     """Keeps the first seconds of sound, to play them again at other speeds."""
 
     def __init__(self) -> None:
-        self.chunks: list[np.typing.NDArray[np.float16]] = []
+        self.chunks: list[np.typing.NDArray[np.int16]] = []
 
     def add(self, chunk: Floats) -> None:
         if len(self.chunks) < KEPT_CHUNKS and (self.chunks or chunk.max() > QUIET):
-            self.chunks.append(chunk.astype(np.float16))
+            self.chunks.append((chunk * HALF_SCALE).astype(np.int16))
 
     def factor(self, script: Script, grader: GraderPeer, share: float) -> float | None:
         """The real rate over the declared one, if that fits the prompt far better than `share`."""
         if not self.chunks:
             return None
-        samples = np.concatenate(self.chunks).astype(np.float32)
+        samples = np.concatenate(self.chunks) / HALF_SCALE
         shares = {}
         for factor in FACTORS:
             heard = samples[: int(PROBE_CHUNKS * CHUNK_SAMPLES * factor)]

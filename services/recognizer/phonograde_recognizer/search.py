@@ -21,12 +21,15 @@ def _say(before: Table, weights: Floats, frames: Floats, said: Table) -> None:
     """Fills `said` with the paths that add one phone to those of `before`."""
     said[0] = 0
     for t in range(1, len(before)):
-        total = before[t - 1].sum()
-        for q in range(1, SOUNDS):
+        total = spoken = 0.0
+        for q in range(SOUNDS):
+            total += before[t - 1, q]
+            spoken += said[t - 1, q]
+        for q in range(SOUNDS):
             # Under CTC a phone cannot follow itself without a blank between.
             entering = weights[q] * max(total - before[t - 1, q], 0.0)
             said[t, q] = frames[t - 1, q] * (said[t - 1, q] + entering)
-        said[t, 0] = frames[t - 1, 0] * said[t - 1].sum()
+        said[t, 0] = frames[t - 1, 0] * spoken
 
 
 @njit(cache=True, nogil=True, fastmath=True)
@@ -60,104 +63,114 @@ def _futures(weights: Floats, frames: Floats) -> Table:
     futures = np.empty((len(weights), len(frames) + 1, SOUNDS))
     for site in range(len(weights)):
         for t in range(len(frames) + 1):
-            rest = reverse[len(weights) - 1 - site, len(frames) - t]
-            futures[site, t, 0] = total = rest.sum()
-            for q in range(1, SOUNDS):
-                futures[site, t, q] = max(total - rest[q], 0.0)
+            rest, row, total = len(weights) - 1 - site, len(frames) - t, 0.0
+            for q in range(SOUNDS):
+                total += reverse[rest, row, q]
+            for q in range(SOUNDS):
+                futures[site, t, q] = max(total - reverse[rest, row, q], 0.0)
+            futures[site, t, 0] = total
     return futures
 
 
 @njit(cache=True, nogil=True)
-def _extend(ends: Table, last: int, phone: int, weight: float, frames: Floats, out: Table) -> None:
-    """From the rows where one path's `last` phone may end to those where the next `phone` may."""
-    blank = previous = 0.0
-    for t in range(1, len(ends)):
-        entering = blank + (ends[t - 1] if phone != last else 0.0)
-        blank = frames[t - 1, 0] * (blank + ends[t - 1])
-        out[t] = previous = frames[t - 1, phone] * (previous + weight * entering)
-    out[0] = 0
+def _largest(values: Table, count: int) -> Ids:
+    """The places of the `count` largest, in order. For so few, this beats a sort."""
+    places = np.empty(min(count, len(values)), np.int64)
+    for n in range(len(values)):
+        slot = min(n, len(places))
+        while slot and values[n] > values[places[slot - 1]]:
+            if slot < len(places):
+                places[slot] = places[slot - 1]
+            slot -= 1
+        if slot < len(places):
+            places[slot] = n
+    return places
 
 
 @njit(cache=True, nogil=True)
 def _best_distinct(spellings: Ids, scores: Table, ends: Table, width: int) -> Ids:
     """Adds each path to the likeliest that has said the same phones, and picks the best."""
-    kept, count = np.empty(width, np.int64), 0
+    kept = np.empty(width, np.int64)
+    count = 0
     for n in np.argsort(-scores, kind="mergesort"):
-        for twin in kept[:count]:
+        for place in range(count):
+            twin = kept[place]
             if spellings[twin] == spellings[n]:
                 scores[twin] += scores[n]
-                ends[twin] += ends[n]
+                for t in range(ends.shape[1]):
+                    ends[twin, t] += ends[n, t]
                 break
         else:
             if count < width:
                 kept[count] = n
                 count += 1
-    return kept[np.argsort(-scores[kept[:count]], kind="mergesort")]
+    return kept[_largest(scores[kept[:count]], count)]
 
 
 @njit(cache=True, nogil=True)
 def _best_paths(
     weights: Floats, pairs: Table, frames: Floats, futures: Table, posteriors: Table, width: int
-) -> tuple[Ids, Table]:
+) -> tuple[Ids, Ids, Table]:
     """A beam search whose guide, `futures`, is exact but for the arcs that say two phones."""
     rows = len(frames) + 1
     paths, lasts = np.zeros((1, len(weights)), np.int64), np.zeros(1, np.int64)
-    ends, scores, middle = np.zeros((1, rows)), np.ones(1), np.empty(rows)
+    ends, scores = np.zeros((1, rows)), np.ones(1)  # the rows on which a last phone may end
     ends[0, 0] = 1
     spelled = np.zeros(1, np.int64)  # a hash of each path's phones
     for site in range(len(weights)):
-        likeliest = np.argsort(-posteriors[site], kind="mergesort")[:width]
-        arcs = [(sound, float(weights[site, sound])) for sound in likeliest]
+        arcs = [(sound, float(weights[site, sound])) for sound in _largest(posteriors[site], width)]
         arcs += [(int(pair[1]), pair[2]) for pair in pairs if pair[0] == site]
         count = len(paths) * len(arcs)
         grown, newest, scores = np.empty((count, rows)), np.empty(count, np.int64), np.zeros(count)
-        spellings = spelled.repeat(len(arcs))
+        spellings = np.empty(count, np.int64)
         for n in range(count):
             parent, (sound, weight) = n // len(arcs), arcs[n % len(arcs)]
-            second, first = divmod(sound, SOUNDS)
-            if second:
-                _extend(ends[parent], lasts[parent], first, weight, frames, middle)
-                _extend(middle, first, second, 1.0, frames, grown[n])
-            elif first:
-                _extend(ends[parent], lasts[parent], first, weight, frames, grown[n])
-            else:
-                for t in range(rows):
-                    grown[n, t] = ends[parent, t] * weight
-            for phone in (first, second):
-                if phone:
-                    spellings[n] = spellings[n] * (SOUNDS + 1) + phone
-            newest[n] = second or first or lasts[parent]
+            last, spellings[n] = lasts[parent], spelled[parent]
             for t in range(rows):
-                scores[n] += grown[n, t] * futures[site, t, newest[n]]
+                grown[n, t] = ends[parent, t] * weight
+            while sound:
+                sound, phone = divmod(sound, SOUNDS)
+                blank = said = 0.0
+                for t in range(rows - 1):
+                    ended, grown[n, t] = grown[n, t], said
+                    said = frames[t, phone] * (said + blank + ended * (phone != last))
+                    blank = frames[t, 0] * (blank + ended)
+                grown[n, rows - 1], last = said, phone
+                spellings[n] = spellings[n] * (SOUNDS + 1) + phone
+            newest[n] = last
+            for t in range(rows):
+                scores[n] += grown[n, t] * futures[site, t, last]
         kept = _best_distinct(spellings, scores, grown, width)
         paths, ends, lasts = paths[kept // len(arcs)], grown[kept], newest[kept]
         spelled, scores = spellings[kept], scores[kept]
         for n in range(len(kept)):
             paths[n, site] = arcs[kept[n] % len(arcs)][0]
-    return paths, scores
+    return paths, spelled, scores
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, fastmath=True)
 def search(
     weights: Floats, pairs: Table, frames: Floats, width: int
-) -> tuple[Ids, Table, Table, Table]:
+) -> tuple[Ids, Ids, Table, Table, Table]:
     """Decodes one word's frames.
 
     Returns the `width` best paths that say different phones, a sound for each site, best first;
-    the likelihoods of those phones; the posterior of every sound at every site; and for each site,
-    if it has a phone, the probability that this ends on each frame.
+    a hash of those phones, and their likelihoods; the posterior of every sound at every site; and
+    for each site, if it has a phone, the probability that this ends on each frame.
     """
     passed, said = forward(weights, frames)
     futures = _futures(weights, frames)
-    total = passed[-1, -1].sum() + TINY
-    posteriors, endings = np.zeros(weights.shape), np.full((len(weights), len(frames)), TINY)
+    scale = 1 / (passed[-1, -1].sum() + TINY)
+    posteriors, endings = np.zeros(weights.shape), np.empty((len(weights), len(frames)))
     for site in range(len(weights)):
         for t in range(1, len(frames) + 1):
-            for q in range(1, SOUNDS):
-                share = said[site, t, q] * futures[site, t, q] / total
+            said[site, t, 0] = ending = 0.0
+            for q in range(SOUNDS):
+                share = said[site, t, q] * futures[site, t, q] * scale
                 posteriors[site, q] += share
-                endings[site, t - 1] += share
+                ending += share
+            endings[site, t - 1] = ending + TINY
         posteriors[site, 0] = max(1 - posteriors[site].sum(), 0.0)
         endings[site] /= endings[site].sum()
-    paths, scores = _best_paths(weights, pairs, frames, futures, posteriors, width)
-    return paths, scores, posteriors, endings
+    paths, spelled, scores = _best_paths(weights, pairs, frames, futures, posteriors, width)
+    return paths, spelled, scores, posteriors, endings

@@ -1,6 +1,7 @@
 """One reading of one prompt: frames in; hypotheses and graded words out."""
 
 from collections.abc import Iterator
+from time import perf_counter
 
 from phonograde_protos.v1.assessment_pb2 import (
     READING_OMITTED,
@@ -42,10 +43,12 @@ class Take:
         self.end_wanted = config.end_of_speech
 
     def advance(self, frames: Frames) -> Iterator[AssessResponse]:
-        with metrics.SEARCH.time():
-            change = self.decoder.advance(frames)
-            unfinished = self.decoder.interim()
-        yield from self._announce(change)
+        started = perf_counter()
+        change = self.decoder.advance(frames)
+        unfinished = self.decoder.interim()
+        metrics.SEARCH.observe(perf_counter() - started)
+        if change.added or change.withdrawn:
+            yield from self._announce(change)
         if unfinished:
             slot, word = unfinished
             word.index, word.text = self.transcript.index(slot), slot.word.text
@@ -123,8 +126,8 @@ class Take:
         if line.attempt:
             word.CopyFrom(self.graded[line.attempt][0])
         token = self.decoder.script.tokens[slot.token]
-        word.index, word.text, word.guessed = line.index, slot.word.text, slot.networks.guessed
+        word.index, word.text, word.guessed = line.number, slot.word.text, slot.networks.guessed
         word.text_start, word.text_end = token.start, token.end
         for remark in word.feedback:
-            remark.word_index = line.index
+            remark.word_index = line.number
         return word

@@ -2,9 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
-
-import numpy as np
+from typing import NamedTuple
 
 from phonograde_recognizer.acoustic import Frames
 from phonograde_recognizer.decoder import Attempt, Change, Decoder
@@ -14,11 +12,10 @@ from phonograde_recognizer.script import Script, Slot
 REPLACEMENT_FIT = 0.6
 
 
-@dataclass(frozen=True)
-class Line:
+class Line(NamedTuple):
     """A word of the prompt as spoken. It was omitted if it has no attempt."""
 
-    index: int
+    number: int
     slot: Slot
     attempt: Attempt | None
 
@@ -27,12 +24,12 @@ class Transcript:
     def __init__(self, script: Script) -> None:
         self.script = script
         self.attempts: defaultdict[int, list[Attempt]] = defaultdict(list)  # by token
-        self.lengths = np.array([len(readings[0]) for readings in script.readings])
+        self.lengths = [len(readings[0]) for readings in script.readings]
         self.reached = 0  # the furthest token ever attempted
         self.announced: dict[int, Line] = {}
 
     def index(self, slot: Slot) -> int:
-        return int(self.lengths[: slot.token].sum()) + slot.position
+        return sum(self.lengths[: slot.token]) + slot.position
 
     def apply(self, change: Change) -> list[Line]:
         """Returns the lines that are news: words read, read again, passed over or withdrawn."""
@@ -52,9 +49,9 @@ class Transcript:
         news = []
         for token in sorted(touched):
             for line in self._lines(token):
-                due = line.attempt or token < self.reached or line.index in self.announced
-                if due and self.announced.get(line.index) != line:
-                    self.announced[line.index] = line
+                due = line.attempt or token < self.reached or line.number in self.announced
+                if due and self.announced.get(line.number) != line:
+                    self.announced[line.number] = line
                     news.append(line)
         return news
 

@@ -7,6 +7,7 @@ from phonograde_protos.v1.ern_compiler_pb2 import Ern, Network
 from phonograde_recognizer.acoustic import Listener
 from phonograde_recognizer.decoder import Decoder
 from phonograde_recognizer.features import CHUNK_SAMPLES
+from phonograde_recognizer.follower import TOKENS_BEHIND
 from phonograde_recognizer.hypotheses import Options, final
 from phonograde_recognizer.script import Script
 from phonograde_recognizer.sites import unpack
@@ -19,7 +20,7 @@ def warm_up() -> None:
     frames = Listener().hear(silence)
     ern = Ern(networks=[Network(canonical=["AH0"]), Network(canonical=["EY1"])])
     networks = unpack(ern.SerializeToString())
-    tokens = parse_prompt("a")
+    tokens = parse_prompt("a " * (TOKENS_BEHIND + 1))
     script = Script(tokens, {word: networks for words in tokens[0].readings for word in words})
     decoder = Decoder(script, Options())
     decoder.advance(frames)
