@@ -43,24 +43,26 @@ class Line:
     def __init__(self, front: socket.socket, methods: Methods) -> None:
         self.front, self.methods = front, methods
         self.incoming = front.makefile("rb")
+        self.outgoing = front.makefile("wb")  # a chunk's responses then wake the front only once
         self.hang_up = select.poll()
         self.hang_up.register(front, select.POLLRDHUP)
 
     def serve(self) -> None:
-        with self.front, self.incoming, suppress(ConnectionError):
+        with suppress(ConnectionError), self.front, self.incoming, self.outgoing:
             try:
                 while True:
                     name, _, identity = self._read()[1].decode().partition(" ")
                     request_id.set(identity)
                     self._answer(name)
             except PhonogradeError as error:
-                self.front.sendall(wire.error_frame(error))
+                self.outgoing.write(wire.error_frame(error))
             except ConnectionError:
                 return
             except Exception:
                 log.exception("a call failed")
                 failure = PhonogradeError(f"internal error in request {request_id.get()}")
-                self.front.sendall(wire.error_frame(failure))
+                self.outgoing.write(wire.error_frame(failure))
+            self.outgoing.flush()
             # Closing now could fail the front's next write before it has read the error.
             while self.incoming.read1():
                 pass
@@ -72,12 +74,12 @@ class Line:
         elif DESCRIPTORS[name].client_streaming:
             with closing(self.methods[name](self._requests(name))) as responses:
                 for response in responses:
-                    self.front.sendall(wire.frame(wire.MESSAGE, response.SerializeToString()))
+                    self.outgoing.write(wire.frame(wire.MESSAGE, response.SerializeToString()))
             last = b""
         else:
             [request] = self._requests(name)
             last = wire.frame(wire.MESSAGE, self.methods[name](request).SerializeToString())
-        self.front.sendall(last + wire.frame(wire.END))
+        self.outgoing.write(last + wire.frame(wire.END))
 
     def _requests(self, name: str) -> Iterator[Message]:
         parse = GetMessageClass(DESCRIPTORS[name].input_type).FromString
@@ -89,6 +91,7 @@ class Line:
             yield request
 
     def _read(self) -> tuple[int, bytes]:
+        self.outgoing.flush()
         header = self.incoming.read(wire.HEADER.size)
         # What an abandoned call has left in the socket is not worth decoding.
         if len(header) == wire.HEADER.size and not self.hang_up.poll(0):
