@@ -18,7 +18,7 @@ from phonograde.tools.marks import MISPRONOUNCED_BELOW
 from phonograde_grader.grader import grade_of
 from phonograde_protos.v1.assessment_pb2 import STATUS_OK
 from training.corpus import Utterance
-from training.marks import counterparts
+from training.marks import nearest
 
 SENTENCE_MARKS = {
     "total": "total",
@@ -57,7 +57,7 @@ def figures(takes: Sequence[Graded]) -> dict[str, str]:
             pairs["word accuracy"].append((word.accuracy, float(np.median(rated["accuracy"]))))
             for name in ("gradation", "word accuracy") if word.grade else ():
                 pairs[f"graded only: {name}"].append(pairs[name][-1])
-            places = counterparts(rated["phones"], [phone.expected for phone in word.phones])
+            places = nearest(rated["phones"], [phone.expected for phone in word.phones])
             for place, mark in zip(places, np.mean(rated["phone_scores"], 0), strict=True):
                 pairs["phone"].append((word.phones[place].score if word.phones else 0, mark))
                 flagged = not word.phones or word.phones[place].mispronounced

@@ -8,10 +8,11 @@ import numpy as np
 
 from benchmarks.takes import arguments, assess, load, print_table
 from phonograde import Client, Word
-from phonograde_common.phones import PHONES, Pronunciation, unstressed
+from phonograde_common.phones import PHONES, VOWELS, Pronunciation, unstressed
 from phonograde_ern_compiler.lexicon import cmudict, pronunciations
 
 BINS = (0, 0.5, 0.7, 0.9, 0.97, 1.001)
+SUBSTITUTIONS = 3  # for each take, one at a time
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,9 @@ def swaps(said: Pronunciation, spellings: dict[Pronunciation, str]) -> Iterator[
         for other in PHONES
     ]
     edits += [("dropped ending", (*said, other), len(said), "-") for other in ("T", "D", "S", "Z")]
-    edits += [("added", said[:n] + said[n + 1 :], n, phone) for n, phone in enumerate(said)]
+    for n, phone in enumerate(said):
+        kind = "added vowel" if phone in VOWELS else "added consonant"
+        edits.append((kind, said[:n] + said[n + 1 :], n, phone))
     for kind, phones, place, heard in edits:
         spelling = spellings.get(phones)
         if spelling and said not in map(bare, pronunciations(spelling)):
@@ -43,7 +46,7 @@ def swaps(said: Pronunciation, spellings: dict[Pronunciation, str]) -> Iterator[
 
 def verdict(word: Word, swap: Swap) -> tuple[str, float] | None:
     """What was heard at the swap's place, with its probability, if it was flagged."""
-    if swap.kind == "added":
+    if swap.kind.startswith("added"):
         added = [i for i in word.insertions if i.index == swap.place]
         return (added[0].heard, np.nan) if added else None
     flagged = [phone for phone in word.phones[swap.place : swap.place + 1] if phone.mispronounced]
@@ -66,10 +69,14 @@ def main() -> None:
             said = bare(tuple(phone.expected for phone in word.phones))
             for swap in swaps(said, spellings) if len(said) > 2 and not word.guessed else ():
                 options[swap.kind].append((word.index, swap))
-        for kind, choices in options.items():
-            index, swap = choices[rng.integers(len(choices))]
+        drawn = (
+            choices[n]
+            for kind, choices in options.items()
+            for n in rng.permutation(len(choices))[: SUBSTITUTIONS if kind == "substituted" else 1]
+        )
+        for index, swap in drawn:
             prompt = " ".join([*texts[:index], swap.spelling.upper(), *texts[index + 1 :]])
-            outcomes[kind].append(
+            outcomes[swap.kind].append(
                 (swap, verdict(assess(client, take.samples, prompt).words[index], swap))
             )
 

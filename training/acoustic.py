@@ -21,9 +21,10 @@ from phonograde_recognizer.features import (
     HISTORY_SAMPLES,
     HOP_SAMPLES,
     LEFT_CHUNKS,
-    MEL_FILTERS,
     SAMPLE_RATE,
+    Floats,
     log_mel,
+    power_spectra,
 )
 from training import corpus
 from training.augment import Augmenter
@@ -37,11 +38,13 @@ from training.teacher import TEACHER_WIDTH, Teacher
 NATIVE_SECONDS = 44  # a step's audio: takes are added until each of these is passed
 LEARNER_SECONDS = 23
 WARM_UP_STEPS = 100
-NARROW_AFTER = 2500  # steps; the optimizer then starts afresh, with a third of the warm-up
+NARROW_AFTER = 1250  # steps; the optimizer then starts afresh, with a third of the warm-up
+WEIGHT_DECAY, GENTLE_WEIGHT_DECAY = 0.2, 0.05
 RATING_WEIGHT = 0.15
 TEACHER_WEIGHT = 4.0
 TEACHER_LAG_SAMPLES = 1000  # the teacher hears the future, so the student answers a little later
 SPEECHLESS_SHARE = 0.3  # of the steps
+FORGETTING_SHARE = 0.1  # of the chunks see nothing before them, so that no text is learnt by heart
 SAVE_EVERY = 250
 CHUNK_HOPS = CHUNK_SAMPLES // HOP_SAMPLES
 
@@ -58,6 +61,21 @@ class Heard:
     moments: NDArray[np.float64]  # in samples of the take as recorded
 
 
+def described(take: Utterance, augmenter: Augmenter | None) -> tuple[Floats, NDArray[np.float64]]:
+    """Whole chunks of log-mel bands, and the moment of each frame in the take as recorded."""
+    samples, stretch, lead = (
+        augmenter.waveform(take.waveform) if augmenter else (take.waveform, 1, 0)
+    )
+    count = len(samples) // HOP_SAMPLES + 1
+    hops = augmenter.tempo(count, take.rated) if augmenter else np.arange(count, dtype=float)
+    hops = np.concatenate([hops, count + np.arange(-len(hops) % CHUNK_HOPS)])
+    power = power_spectra(np.pad(samples, (HISTORY_SAMPLES, CHUNK_SAMPLES + HOP_SAMPLES)))
+    rows, shares = hops.astype(int), (hops[:, None] % 1).astype(np.float32)
+    power = power[rows] * (1 - shares) + power[rows + 1] * shares
+    mel = augmenter.voice(power, take.rated) if augmenter else log_mel(power)
+    return mel, (hops[:: FRAME_SAMPLES // HOP_SAMPLES] * HOP_SAMPLES - lead) / stretch
+
+
 class Trainee(nn.Module):
     """The encoder, with heads that make it predict the experts' ratings and the teacher."""
 
@@ -72,21 +90,13 @@ class Trainee(nn.Module):
 
     def listen(self, takes: list[Utterance], augmenter: Augmenter | None) -> list[Heard]:
         """Runs the encoder over takes laid end to end, and returns each one's outputs."""
-        mels, moments = [], []
-        for take in takes:
-            samples = take.waveform
-            samples, stretch, lead = augmenter.waveform(samples) if augmenter else (samples, 1, 0)
-            samples = np.pad(samples, (HISTORY_SAMPLES, -len(samples) % CHUNK_SAMPLES))
-            mel = log_mel(samples, augmenter.filters(take.rated) if augmenter else MEL_FILTERS)
-            if augmenter:
-                augmenter.mask(mel)
-            mels.append(mel[: len(mel) // CHUNK_HOPS * CHUNK_HOPS])
-            frames = np.arange(len(mel) // CHUNK_HOPS * CHUNK_FRAMES)
-            moments.append((frames * FRAME_SAMPLES - lead) / stretch)
+        mels, moments = zip(*(described(take, augmenter) for take in takes), strict=True)
         chunks = [len(mel) // CHUNK_HOPS for mel in mels]
         chunks.append(-sum(chunks) % LEFT_CHUNKS)
         packed = np.pad(np.concatenate(mels), ((0, chunks[-1] * CHUNK_HOPS + 3), (0, 0)), "edge")
         owners = torch.arange(len(chunks)).repeat_interleave(torch.tensor(chunks))
+        if self.training:
+            owners += (torch.rand(len(owners)) < FORGETTING_SHARE).cumsum(0)
         hidden = self.encoder(torch.from_numpy(packed), owners)
         sizes = [count * CHUNK_FRAMES for count in chunks]
         parts = [part.split(sizes)[:-1] for part in (*self.encoder.outputs(hidden), hidden)]
@@ -126,6 +136,7 @@ def batches(
 
 @torch.no_grad()
 def validate(model: Trainee, examples: list[Example]) -> str:
+    model.eval()
     totals, heard = torch.zeros(3), 0
     for take, graph in examples:
         [one] = model.listen([take], None)
@@ -135,12 +146,13 @@ def validate(model: Trainee, examples: list[Example]) -> str:
     return f"phone {phone / phones:.3f} rating {rating / phones:.3f} heard {heard / phones:.2f}"
 
 
-def make_optimizer(model: Trainee, rate: float) -> torch.optim.Optimizer:
+def make_optimizer(model: Trainee, rate: float, gentle: bool) -> torch.optim.Optimizer:
+    decay = GENTLE_WEIGHT_DECAY if gentle else WEIGHT_DECAY
     groups = [
         {
             "params": [weight],
             "peak": rate * (30 if name.endswith("distance_bias") else 1),
-            "weight_decay": 0.05 if weight.dim() == 2 and name.endswith("weight") else 0.0,
+            "weight_decay": decay if weight.dim() == 2 and name.endswith("weight") else 0.0,
         }
         for name, weight in model.named_parameters()
     ]
@@ -151,9 +163,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="holds speechocean762/, librispeech/ and noise/")
     parser.add_argument("work", type=Path, help="a folder for decoded audio and the run's state")
-    parser.add_argument("--steps", type=int, default=8500)
-    parser.add_argument("--rate", type=float, default=6e-4, help="the peak learning rate")
+    parser.add_argument("--steps", type=int, default=4000)
+    parser.add_argument("--rate", type=float, default=8e-4, help="the peak learning rate")
     parser.add_argument("--start-from", type=Path, help="a checkpoint, instead of Whisper")
+    parser.add_argument("--gentle", action="store_true", help="regularise and augment less")
     args = parser.parse_args()
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
@@ -163,15 +176,16 @@ def main() -> None:
     state = torch.load(state_path) if state_path.exists() else {"step": 0}
     done = state["step"]
     model = Trainee(Encoder() if args.start_from or done > NARROW_AFTER else from_whisper())
-    optimizer = make_optimizer(model, args.rate)
+    optimizer = make_optimizer(model, args.rate, args.gentle)
     if done:
         model.load_state_dict(state["model"])
-        optimizer.load_state_dict(state["optimizer"])
+        groups = optimizer.state_dict()["param_groups"]  # the settings are this run's
+        optimizer.load_state_dict(state["optimizer"] | {"param_groups": groups})
     elif args.start_from:
         model.load_state_dict(load_file(args.start_from))
 
     rng = np.random.default_rng(done)
-    augmenter = Augmenter(args.data / "noise", rng)
+    augmenter = Augmenter(args.data / "noise", rng, args.gentle)
     sources, checks, taught = [], {}, []
     for name, seconds in (("librispeech", NATIVE_SECONDS), ("speechocean762", LEARNER_SECONDS)):
         takes = corpus.load(args.data / name / "train.jsonl", args.work)
@@ -186,8 +200,8 @@ def main() -> None:
     for step in range(done + 1, args.steps + 1):
         narrowed = 0 if args.start_from else max(step - NARROW_AFTER, 0)  # steps since
         if narrowed == 1:
-            narrow(model.encoder, (model.listen([take], None) for take in taught[::50]))
-            optimizer = make_optimizer(model, args.rate)
+            narrow(model.eval().encoder, (model.listen([take], None) for take in taught[::50]))
+            optimizer = make_optimizer(model, args.rate, args.gentle)
         for group in optimizer.param_groups:
             decay = (args.steps - step + 1) / (0.7 * args.steps)
             group["lr"] = group["peak"] * min((3 * narrowed or step) / WARM_UP_STEPS, 1, decay)
@@ -196,6 +210,7 @@ def main() -> None:
             noise = augmenter.speechless()
             batch.append((noise, build_graph(noise)))
         takes = [take for take, _ in batch]
+        model.train(not args.gentle)
         heard = model.listen(takes, augmenter)
         losses = torch.stack(
             [model.losses(one, graph) for one, (_, graph) in zip(heard, batch, strict=True)]

@@ -4,17 +4,29 @@ from pathlib import Path
 
 import numpy as np
 import soxr
+from numpy.typing import NDArray
+from scipy.fft import dct, idct
 from scipy.signal import fftconvolve, lfilter
 
-from phonograde_recognizer.features import MEL_BANDS, SAMPLE_RATE, Floats, mel_filters
+from phonograde_recognizer.features import (
+    MEL_BANDS,
+    POWER_FLOOR,
+    SAMPLE_RATE,
+    Floats,
+    log_mel,
+    mel_filters,
+)
 from training.corpus import FULL_SCALE, Utterance, decode
 
 HELD_OUT_NOISE = 5  # every fifth clip is left for measuring
+ENVELOPE_TERMS = 30  # of a spectrum's cosine transform. The rest are the harmonics
+TEMPO_HOPS = 25  # the tempo drifts from one such stretch to the next
 
 
 class Augmenter:
-    def __init__(self, noise_folder: Path, rng: np.random.Generator) -> None:
-        self.rng = rng
+    def __init__(self, noise_folder: Path, rng: np.random.Generator, gentle: bool = False) -> None:
+        """A gentle one leaves the pitch and the tempo alone."""
+        self.rng, self.gentle = rng, gentle
         paths = sorted(noise_folder.glob("*.opus"))
         self.noises = [decode(path) for n, path in enumerate(paths) if n % HELD_OUT_NOISE]
 
@@ -57,7 +69,7 @@ class Augmenter:
             samples = self.mixed(samples, hiss, rng.uniform(20, 60))
         if rng.random() < 0.06:
             samples = soxr.resample(soxr.resample(samples, 2, 1), 1, 2)
-        silence = int(rng.integers(SAMPLE_RATE // 3)) if rng.random() < 0.3 else 0
+        silence = int(rng.integers(SAMPLE_RATE // (3 if rng.random() < 0.3 else 25)))
         peak = 10 ** (rng.triangular(-42, -6, 0) / 20)
         samples = samples * np.float32(peak / (np.abs(samples).max() + 1e-9))
         return np.pad(samples, (silence, 0)), stretch, silence
@@ -66,6 +78,34 @@ class Augmenter:
     def mixed(samples: Floats, noise: Floats, snr_db: float) -> Floats:
         scale = samples.std() / (noise.std() + 1e-9) * 10 ** (-snr_db / 20)
         return samples + noise * np.float32(scale)
+
+    def tempo(self, hops: int, learner: bool) -> NDArray[np.float64]:
+        """Where each new hop is among the old. Natives are slowed, as learners speak slowly."""
+        if self.gentle:
+            return np.arange(hops, dtype=float)
+        slowness = np.exp(self.rng.uniform(*((-0.35, 0.1) if learner else (0, 0.3))))
+        drift = self.rng.uniform(0.8, 1.25, 2 * hops // TEMPO_HOPS + 1).repeat(TEMPO_HOPS)
+        places = np.cumsum(drift / slowness)
+        return np.asarray(places[places < hops])
+
+    def voice(self, power: Floats, learner: bool) -> Floats:
+        """Log-mel bands of these spectra in another voice, with some hidden."""
+        if not self.gentle and self.rng.random() < 0.6:
+            power = self.pitched(power, np.exp(self.rng.uniform(-0.35, 0.35 if learner else 0.6)))
+        mel = log_mel(power, self.filters(learner))
+        self.mask(mel)
+        return mel
+
+    @staticmethod
+    def pitched(power: Floats, factor: float) -> Floats:
+        """Moves the harmonics and leaves the formants."""
+        logs = np.log(power + POWER_FLOOR)
+        terms = dct(logs)
+        terms[:, ENVELOPE_TERMS:] = 0
+        envelope = idct(terms)
+        bins = np.arange(power.shape[1])
+        moved = (logs - envelope)[:, np.round(bins / factor).astype(int) % len(bins)]
+        return np.asarray(np.exp(envelope + moved), np.float32)
 
     def filters(self, learner: bool) -> Floats:
         """Mel filters for another vocal tract and microphone. Native adults lean to children."""

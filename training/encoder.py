@@ -19,6 +19,7 @@ HEADS = 6
 HEAD_WIDTH = WIDTH // HEADS
 LAYER_CHUNK_FRAMES = (2 * CHUNK_FRAMES, CHUNK_FRAMES, CHUNK_FRAMES, CHUNK_FRAMES)
 ACCENT_WIDTH = 32
+DROPOUT = 0.1
 HIDDEN = -1e4  # the attention logit of a frame that may not be seen
 FAST_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
 
@@ -34,6 +35,7 @@ class Layer(nn.Module):
         self.feed_norm = nn.LayerNorm(WIDTH)
         self.expand = nn.Linear(WIDTH, feed_width)
         self.shrink = nn.Linear(feed_width, WIDTH)
+        self.drop = nn.Dropout(DROPOUT)
         # The heads start out looking at the frame before, the frame after, and ever wider round.
         distances = torch.arange(-2 * self.left_frames, self.left_frames + 1)
         centres = torch.tensor([-1, 1, 0, 0, 0, 0])[:, None]
@@ -56,7 +58,7 @@ class Layer(nn.Module):
     def attend(self, x: Tensor, query: Tensor, key: Tensor, value: Tensor, bias: Tensor) -> Tensor:
         weights = (query @ key.transpose(-1, -2) * HEAD_WIDTH**-0.5 + bias).softmax(-1)
         x = x + self.merge((weights @ value).transpose(-3, -2).reshape(x.shape))
-        return x + self.shrink(functional.gelu(self.expand(self.feed_norm(x))))
+        return x + self.shrink(self.drop(functional.gelu(self.expand(self.feed_norm(x)))))
 
     def forward(self, x: Tensor, takes: Tensor) -> Tensor:
         """Many takes end to end, in blocks as long as the left context. `takes` is per chunk."""

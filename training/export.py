@@ -1,4 +1,4 @@
-"""Writes a training run's encoder as int8 ONNX for the package, and as an fp16 checkpoint."""
+"""Writes the mean of some runs' encoders as int8 ONNX, and as an fp16 checkpoint."""
 
 import argparse
 import tempfile
@@ -126,13 +126,14 @@ def export(encoder: Encoder, path: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="holds speechocean762/")
-    parser.add_argument("work", type=Path, help="the folder given to training.acoustic")
+    parser.add_argument("work", type=Path, nargs="+", help="the folders of the runs to average")
     args = parser.parse_args()
-    weights = {k: v.half() for k, v in torch.load(args.work / "acoustic.pt")["model"].items()}
+    runs = [torch.load(work / "acoustic.pt")["model"] for work in args.work]
+    weights = {name: torch.stack([run[name] for run in runs]).mean(0).half() for name in runs[0]}
     save_file(weights, CHECKPOINT)
-    model = Trainee(Encoder())
+    model = Trainee(Encoder()).eval()
     model.load_state_dict(weights)
-    takes = corpus.load(args.data / "speechocean762/train.jsonl", args.work)
+    takes = corpus.load(args.data / "speechocean762/train.jsonl", args.work[0])
     replace_accents(model, [take for take in takes if not take.validation][::3])
     export(model.encoder, MODEL)
 

@@ -31,8 +31,8 @@ SENTENCE_MARKS = ("accuracy", "fluency", "prosodic", "total")
 NATIVE_MARK = 9.7
 BATCH_READINGS = 32
 NATIVE_WEIGHT = 0.2
-PLANTED_WEIGHT = 0.3
-PLANTED_FLAG_WEIGHT = 0.3
+PLANTED_WEIGHT = 0.3  # in the scores
+PLANTED_FLAG_WEIGHT = 0.8
 FALSE_REJECTIONS = 0.04  # of the validation learners' phones that the experts accepted
 
 

@@ -9,8 +9,8 @@ from phonograde_grader.evidence import SHARES
 
 WIDTH = 96
 SUMMARY_WIDTH = 6  # its running mean is what later words know of the speaker
-DROPOUT = 0.15
-ACCENT_DROPOUT = 0.2
+DROPOUT = 0.25
+ACCENT_DROPOUT = 0.5
 
 
 class Phones(NamedTuple):

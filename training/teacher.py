@@ -16,7 +16,7 @@ from torch import Tensor
 from torch.ao.quantization import per_channel_dynamic_qconfig, quantize_dynamic
 from torch.nn import functional
 
-from phonograde_recognizer.features import FRAME_SAMPLES, WINDOW_SAMPLES, log_mel
+from phonograde_recognizer.features import FRAME_SAMPLES, WINDOW_SAMPLES, log_mel, power_spectra
 from training import corpus
 from training.corpus import Utterance
 from training.encoder import FAST_BFLOAT16
@@ -77,7 +77,7 @@ def main() -> None:
         if take.validation or path.exists():
             continue
         samples = np.pad(take.waveform, (WINDOW_SAMPLES // 2, 4000))
-        mel = torch.from_numpy(log_mel(samples[:WHISPER_SAMPLES])).T[None]
+        mel = torch.from_numpy(log_mel(power_spectra(samples[:WHISPER_SAMPLES]))).T[None]
         x = mel.clamp(min=mel.max() - 2).to(dtype)
         x = functional.gelu(whisper.conv2(functional.gelu(whisper.conv1(x)))).transpose(1, 2)
         x = x + whisper.embed_positions.weight[: x.shape[1]]

@@ -9,12 +9,13 @@ UNSURE = "?"
 SURE_FROM = 0.5
 STRICTNESS_LOGITS = 6.0  # how far the threshold moves from strictness 0 to 1
 INSERTION_LOGIT = -1.4  # a chance of one in five: the experts mark few of the sounds that are added
-SOFTENING = 0.8  # the acoustic model's posteriors are too sharp; this power calibrates them
+DROPPED_ODDS = 0.4  # the acoustic model misses sounds that were said; this calibrates for it
 
 
 def likeliest_error(posteriors: Floats, right: int) -> tuple[int, float]:
     """What was said at a site, and its probability, given that it was not the `right` sound."""
-    others = posteriors**SOFTENING
+    others = posteriors.copy()
+    others[NO_PHONE] *= DROPPED_ODDS
     others[right] = 0
     sound = int(others.argmax())
     return sound, float(others[sound] / (others.sum() + 1e-30))

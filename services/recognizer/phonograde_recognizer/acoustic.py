@@ -15,6 +15,7 @@ from phonograde_recognizer.features import (
     RING_CHUNKS,
     Floats,
     log_mel,
+    power_spectra,
 )
 
 
@@ -44,7 +45,7 @@ class Listener:
         started = perf_counter()
         self.samples[:HISTORY_SAMPLES] = self.samples[CHUNK_SAMPLES:]
         self.samples[HISTORY_SAMPLES:] = chunk
-        self.mel[:] = log_mel(self.samples)
+        self.mel[:] = log_mel(power_spectra(self.samples))
         described = perf_counter()
         self.phase.fill(self.chunks % RING_CHUNKS + RING_CHUNKS * (self.chunks >= RING_CHUNKS))
         self.chunks += 1

@@ -41,10 +41,13 @@ def mel_filters(warp: float = 1.0) -> Floats:
 MEL_FILTERS = mel_filters()
 
 
-def log_mel(samples: Floats, filters: Floats = MEL_FILTERS) -> Floats:
-    """One row of bands for each whole window in `samples`."""
+def power_spectra(samples: Floats) -> Floats:
+    """One row for each whole window in `samples`."""
     shape = (len(samples) - WINDOW_SAMPLES) // HOP_SAMPLES + 1, WINDOW_SAMPLES
     strides = HOP_SAMPLES * samples.itemsize, samples.itemsize
     windows = np.ndarray(shape, samples.dtype, samples, strides=strides)
-    power = np.square(np.abs(scipy.fft.rfft(windows * HANN)))
+    return np.asarray(np.square(np.abs(scipy.fft.rfft(windows * HANN))))
+
+
+def log_mel(power: Floats, filters: Floats = MEL_FILTERS) -> Floats:
     return np.asarray(np.log(power @ filters + POWER_FLOOR) * LOG_SCALE + 1, np.float32)

@@ -18,19 +18,17 @@ from phonograde_recognizer.search import Table
 from phonograde_recognizer.sites import SOUNDS
 
 # Weights relative to saying the expected phone, which is 1.
-PAUSE_IN_WORD = 0.88  # for each frame
+PAUSE_IN_WORD = 0.95  # for each frame
 EXTRA_OPENING = 0.15  # so that one stray phone is an insertion, and two are an extra
 EXTRA_PHONE = 0.04  # below a substitution, so that a word said all wrong is still that word
 SKIP = 0.1
 REPEAT = 0.7
 # A beginner's missing sounds are more often mumbled than skipped. Skips lose a factor of ten, and
 # repeats of three, for each step by which the share of right phones is short of a fluent reader's.
-FLUENT_SHARE, SHARE_STEP = 0.9, 0.15
+FLUENT_SHARE, SHARE_STEP = 0.95, 0.15
 JUMP_STEP = 0.15  # for each token passed over
 FARTHEST_JUMP = 1e-5  # the steps of one jump cost no more than this
 RESTING_ODDS = 0.01  # at which sounds before a pause are the next word, as they will be if it ends
-SHORT_SKIP, SHORT_POWER = 1.0, 0.0
-SHORT_SITES = 5
 BEAM = 1e-40
 
 TOKENS_BEHIND, TOKENS_AHEAD = 40, 80
@@ -113,16 +111,16 @@ def _pass_words(
 
 
 @njit(cache=True, nogil=True)
-def _jump(tokens: Tokens, nodes: Ints, weight: float, hops: Table) -> None:
-    """Lets the token at each of `nodes` go to any later one. Going to the next takes `hops` too."""
-    flying, least, landing, link = 0.0, 0.0, 0.0, NO_LINK
-    for n, node in enumerate(nodes):
+def _jump(tokens: Tokens, nodes: Ints, weight: float) -> None:
+    """Lets the token at each of `nodes` go to any later one."""
+    flying, least, link = 0.0, 0.0, NO_LINK
+    for node in nodes:
         here, here_link = tokens.scores[node] * weight, tokens.links[node]
-        if landing > tokens.scores[node]:
-            tokens.scores[node], tokens.links[node] = landing, link
-        flying = landing = max(flying * JUMP_STEP, least)
+        if flying > tokens.scores[node]:
+            tokens.scores[node], tokens.links[node] = flying, link
+        flying = max(flying * JUMP_STEP, least)
         if here > flying:
-            flying, least, landing, link = here, here * FARTHEST_JUMP, here * hops[n], here_link
+            flying, least, link = here, here * FARTHEST_JUMP, here_link
 
 
 @njit(cache=True, nogil=True)
@@ -141,11 +139,7 @@ def _advance(
     first_node, last_node = graph.token_nodes[band[0]], graph.token_nodes[band[1]]
     nodes, extras = graph.states[-1], graph.states[-1] + graph.token_nodes[-1] + 1
     between = (nodes + graph.token_nodes[band[0] : band[1] + 1]).astype(np.int32)
-    backwards, plain = between[::-1].copy(), np.ones(len(between))
-    hops = plain.copy()
-    for n, chain in enumerate(graph.token_chains[band[0] : band[1]]):
-        if graph.states[chain + 1] - graph.states[chain] <= SHORT_SITES:
-            hops[n] = SHORT_SKIP * trust**SHORT_POWER
+    backwards = between[::-1].copy()
     exits = np.zeros(last_node + 1 - first_node)
     words = np.zeros((len(exits), 4), np.int32)
     scores, scale, best = tokens.scores, 1.0, 0
@@ -169,8 +163,8 @@ def _advance(
                 links[used] = words[n - first_node]
                 scores[node], tokens.links[node] = exits[n - first_node], used
                 used += 1
-        _jump(tokens, between, SKIP * trust, hops)
-        _jump(tokens, backwards, REPEAT * trust**0.5, plain)
+        _jump(tokens, between, SKIP * trust)
+        _jump(tokens, backwards, REPEAT * trust**0.5)
         best = int(nodes + first_node + scores[nodes + first_node : nodes + last_node + 1].argmax())
         first = int(graph.states[first_chain])
         inside = int(first + scores[first : graph.states[last_chain]].argmax())
