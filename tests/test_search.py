@@ -116,18 +116,29 @@ def test_the_best_hypothesis_names_the_rule(said, rule):
     assert sum(hypothesis.probability for hypothesis in nbest) == pytest.approx(1)
 
 
-def test_an_unclear_last_word_is_graded_in_the_silence_after_it():
+def live_words(prompt, labels):
+    """The words decoded before the audio ends. A label is a frame; lower case is unclear."""
     clear = np.eye(SOUNDS, dtype="f")
-    foot = [0.4 * clear[0] + 0.6 * clear[phone_id(phone)] for phone in ("F", "UW", "T")]
-    rows = [clear[phone_id("HH")], clear[phone_id("ER")]]
-    for row in foot:
-        rows += [clear[0]] * 4 + [row]
-    frames = np.array(rows + [clear[0]] * 15) + np.float32(1e-5)
-    script = Scripts(Compiler()).make(parse_prompt("her foot"), RulePack())
-    decoder = Decoder(script, Options())
-    for chunk in frames.reshape(-1, CHUNK_FRAMES, SOUNDS):
+    frames = [
+        (0.6 * clear[phone_id(x.upper())] + 0.4 * clear[0]) if x.islower() else clear[phone_id(x)]
+        for x in labels.split()
+    ]
+    frames = np.array(frames + [clear[0]] * (2 * CHUNK_FRAMES + -len(frames) % CHUNK_FRAMES))
+    decoder = Decoder(Scripts(Compiler()).make(parse_prompt(prompt), RulePack()), Options())
+    for chunk in (frames + np.float32(1e-5)).reshape(-1, CHUNK_FRAMES, SOUNDS):
         decoder.advance(Frames(chunk, chunk[:, :2]))
-    assert [attempt.slot.word.text for attempt in decoder.path] == ["her", "foot"]
+    return [attempt.hypotheses for attempt in decoder.path]
+
+
+def test_an_unclear_last_word_is_graded_in_the_silence_after_it():
+    words = live_words("her foot", "HH ER - - f - - - uw - - - t")
+    assert [word.expected[0] for word in words] == ["HH", "F"]
+
+
+@pytest.mark.parametrize("lead", range(CHUNK_FRAMES))
+def test_a_long_first_sound_is_not_added_to_the_word_before(lead):
+    grow, _ = live_words("grow lice", "- " * lead + "G - R - OW - l - - L - AY - S")
+    assert sum(h.probability for h in grow.nbest if "L" in h.phones) < 0.001
 
 
 @settings(max_examples=25)

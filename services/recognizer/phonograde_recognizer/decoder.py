@@ -23,6 +23,8 @@ from phonograde_recognizer.window import WINDOW_FRAMES, Window
 MARGIN_FRAMES = 6  # a word's frames reach this far into the silence round it
 NEVER = 1 << 30  # as a frame
 RESTING_FRAMES = 9  # of silence, after which a word that lacks its last sounds is graded as it is
+SETTLING_FRAMES = 14  # after which unclear sounds are taken for the next word
+DOUBLED_FRAMES = 4
 RECENT_WORDS = 12
 PRIOR_RIGHT, PRIOR_PHONES = 3.4, 4  # what is assumed of a reader before the first word
 TRACKED_PHONES = 30  # a reader is lost once under half of this many recent phones fit the prompt
@@ -96,7 +98,9 @@ class Decoder:
             right, phones = right + attempt.right, phones + attempt.phones
         self.follower.advance(onsets, len(self.onsets) - self.followed, right / phones)
         if self.quiet_frames >= RESTING_FRAMES:
-            self.follower.rest(self.follower.frame - 1 - self.quiet_frames)
+            self.follower.rest()
+        if self.onsets and self.quiet_frames >= SETTLING_FRAMES:
+            self.follower.settle(self.onsets[-1])
         return self._update(ended=False)
 
     def finish(self) -> Change:
@@ -174,7 +178,10 @@ class Decoder:
         if first >= span.end + MARGIN_FRAMES:
             return span.end + MARGIN_FRAMES
         clear = 2 * first - span.end + 1
-        return clear if min(second, following or NEVER) >= clear else first
+        if min(second, following or NEVER) < clear or self._one_sound(first, second):
+            return first
+        may_come_again = second == NEVER and self.follower.frame <= first + DOUBLED_FRAMES
+        return NEVER if may_come_again else clear
 
     def _begin(self, span: Span) -> int:
         """Where a word's frames begin, with one stray phone on the same terms."""
@@ -182,12 +189,20 @@ class Decoder:
         count = bisect_left(self.onsets, start)
         *_, second, first = -NEVER, -NEVER, *self.onsets[max(count - 2, 0) : count]
         free = first > (self.path[-1].span.end if self.path else -1)
-        if free and first >= earliest and start - first <= first - second:
+        nearer = first >= earliest and start - first <= first - second
+        if free and nearer and not self._one_sound(first, start):
             start = first
         blanks = self.window.between(earliest, start).probabilities[:, 0].tolist()
         while blanks and blanks[-1] >= 0.5:
             blanks.pop()
         return earliest + len(blanks)
+
+    def _one_sound(self, onset: int, later: int) -> bool:
+        """Whether the model has named one long sound twice."""
+        if later - onset > DOUBLED_FRAMES:
+            return False
+        phones = self.window.between(onset, later + 1).probabilities[:, 1:].argmax(1)
+        return bool(phones[0] == phones[-1])
 
     def _attempt(self, span: Span, stop: int) -> Attempt:
         slot, _ = self.script.chains[span.chain]

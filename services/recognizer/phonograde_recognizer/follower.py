@@ -18,7 +18,7 @@ from phonograde_recognizer.search import Table
 from phonograde_recognizer.sites import SOUNDS
 
 # Weights relative to saying the expected phone, which is 1.
-PAUSE_IN_WORD = 0.95  # for each frame
+PAUSE_IN_WORD = 0.88  # for each frame
 EXTRA_OPENING = 0.15  # so that one stray phone is an insertion, and two are an extra
 EXTRA_PHONE = 0.04  # below a substitution, so that a word said all wrong is still that word
 SKIP = 0.1
@@ -28,7 +28,7 @@ REPEAT = 0.7
 FLUENT_SHARE, SHARE_STEP = 0.95, 0.15
 JUMP_STEP = 0.15  # for each token passed over
 FARTHEST_JUMP = 1e-5  # the steps of one jump cost no more than this
-RESTING_ODDS = 0.01  # at which sounds before a pause are the next word, as they will be if it ends
+SETTLING_ODDS = 0.1  # the least at which unclear sounds before a pause are the next word
 BEAM = 1e-40
 
 TOKENS_BEHIND, TOKENS_AHEAD = 40, 80
@@ -249,15 +249,18 @@ class Follower:
     def collect(self) -> None:
         self.used = _collect(self.tokens, self.links, self.used)
 
-    def rest(self, last_onset: int) -> None:
-        """Makes the best token one between words, after any word that the last sounds may be."""
+    def rest(self) -> None:
+        """Makes the best token one between words."""
         self._stop(1.0)
+
+    def settle(self, last_onset: int) -> None:
+        """Moves a resting token past the next word, if the last sounds may be that word."""
         scores, links = self.tokens.scores, self.tokens.links
         token = int(self.graph.token_nodes.searchsorted(self.best - self.nodes, "right"))
         ahead = self.nodes + self.graph.token_nodes.item(min(token, self.count))
         link = links[ahead]
         if link not in (NO_LINK, links[self.best]) and self.links[link, START] <= last_onset:
-            self.best = ahead if scores[ahead] > RESTING_ODDS * scores[self.best] else self.best
+            self.best = ahead if scores[ahead] > SETTLING_ODDS * scores[self.best] else self.best
 
     def finish(self) -> None:
         """The audio has ended, so whatever is left of the prompt is a skip."""
