@@ -1,5 +1,8 @@
 """Speech in, grades out, through all three services."""
 
+import os
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -119,3 +122,18 @@ def test_audio_before_the_config_is_refused(server):
         calling(server.address),
     ):
         list(RecognizerStub(channel).Assess(iter([AssessRequest(audio=b"\0\0")])))
+
+
+def test_decoding_keeps_to_its_callers_thread():
+    """A threaded BLAS call would nearly double the CPU, by spinning between chunks."""
+    script = (
+        "import sys, time, phonograde\n"
+        "client = phonograde.Client()\n"
+        "for takes in (10, 10):\n"
+        "    process, thread = time.process_time(), time.thread_time()\n"
+        "    for _ in range(takes): client.assess(*sys.argv[1:])\n"
+        "print((time.process_time() - process) / (time.thread_time() - thread))"
+    )
+    plain = {name: value for name, value in os.environ.items() if "NUM_THREADS" not in name}
+    ratio = subprocess.check_output([sys.executable, "-c", script, SAMPLE, PROMPT], env=plain)
+    assert float(ratio) < 1.2

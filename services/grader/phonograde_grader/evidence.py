@@ -44,7 +44,7 @@ class _Layout(NamedTuple):
     neighbours: Ids
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=2048)
 def _layout(phones: Pronunciation) -> _Layout:
     expected, count = list(map(phone_id, phones)), len(phones)
     right = np.zeros((2 * count + 1, SOUNDS), np.bool_)

@@ -2,6 +2,7 @@
 
 import numpy as np
 import scipy.fft
+from numba import njit
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
@@ -49,5 +50,18 @@ def power_spectra(samples: Floats) -> Floats:
     return np.asarray(np.square(np.abs(scipy.fft.rfft(windows * HANN))))
 
 
+@njit(cache=True, nogil=True)
+def _bands(power: Floats, filters: Floats) -> Floats:
+    """`power @ filters`, floored. BLAS would wake a thread on every core, and leave it spinning."""
+    bands = np.full((len(power), filters.shape[1]), POWER_FLOOR, np.float32)
+    for place in range(len(filters)):
+        for band in range(filters.shape[1]):
+            weight = filters[place, band]
+            if weight > 0:
+                for row in range(len(power)):
+                    bands[row, band] += weight * power[row, place]
+    return bands
+
+
 def log_mel(power: Floats, filters: Floats = MEL_FILTERS) -> Floats:
-    return np.asarray(np.log(power @ filters + POWER_FLOOR) * LOG_SCALE + 1, np.float32)
+    return np.asarray(np.log(_bands(power, filters)) * LOG_SCALE + 1, np.float32)
