@@ -64,7 +64,7 @@ def test_spoken_phonemes_name_what_was_said(gateway):
     words = best(gateway, **FULL, PhonemeAlphabet="IPA", NBestPhonemeCount=3)["Words"]
     assert [phoneme["Phoneme"] for phoneme in words[1]["Phonemes"]] == ["θ", "ɹ", "i"]
     spoken = words[4]["Phonemes"][0]["NBestPhonemes"]
-    assert {"l", "ɹ"} <= {each["Phoneme"] for each in spoken} and len(spoken) <= 3
+    assert spoken[0]["Phoneme"] == "l" and spoken[0]["Score"] > 50 and 1 < len(spoken) <= 3
     assert spoken == sorted(spoken, key=lambda each: -each["Score"])
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -173,7 +174,7 @@ def main() -> None:
     torch.manual_seed(0)
 
     state_path = args.work / "acoustic.pt"
-    state = torch.load(state_path) if state_path.exists() else {"step": 0}
+    state: dict[str, Any] = torch.load(state_path) if state_path.exists() else {"step": 0}
     done = state["step"]
     model = Trainee(Encoder() if args.start_from or done > NARROW_AFTER else from_whisper())
     optimizer = make_optimizer(model, args.rate, args.gentle)
