@@ -18,7 +18,7 @@ def blocks(matrix: Tensor) -> list[Tensor]:
 
 
 class Soap(torch.optim.Optimizer):
-    """For matrices. Its groups have a `lr` and a `weight_decay`."""
+    """Its groups have a `lr` and a `weight_decay`."""
 
     def __init__(self, groups: list[dict[str, Any]]) -> None:
         super().__init__(groups, {"lr": 0.0, "weight_decay": 0.0})
