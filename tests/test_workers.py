@@ -69,6 +69,15 @@ def test_warming_up_leaves_nothing_to_compile_and_no_thread_to_lose_in_a_fork():
     assert (threads, warm) == ("1", used)
 
 
+def test_the_process_that_compiles_the_decoder_agrees_with_one_that_reads_its_cache(tmp_path):
+    script = "import sys, phonograde\nprint(phonograde.Client().assess(*sys.argv[1:]))"
+    command = [sys.executable, "-c", script, SAMPLE, PROMPT]
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    compiled, cached = (subprocess.check_output(command, env=environment) for _ in range(2))
+    assert b"probability" in compiled and list(tmp_path.rglob("*.nbc"))
+    assert compiled == cached
+
+
 def test_a_killed_worker_takes_only_its_own_streams_and_a_killed_front_takes_all(local):
     expected = list(local.stream(MESSAGES, CONFIG))
     with Service("--workers", 2) as service, connect(service) as channel:

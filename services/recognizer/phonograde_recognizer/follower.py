@@ -55,19 +55,17 @@ class Tokens(NamedTuple):
     starts: Ints  # of the word in progress
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True)
 def _fits(graph: Graph, first_chain: int, last_chain: int, onsets: Floats) -> Floats:
     """[state, frame]: the weight with which each site of these chains takes each frame's onset."""
     states, weights, first = graph.states, graph.weights, graph.states[first_chain]
-    fits = np.empty((states[last_chain] - first, len(onsets)), np.float32)
+    fits = np.zeros((states[last_chain] - first, len(onsets)), np.float32)
     for chain in range(first_chain, last_chain):
         for state in range(states[chain], states[chain + 1]):
             row = graph.rows[chain] + state - states[chain]
-            for t in range(len(onsets)):
-                total = np.float32(0)
-                for sound in range(SOUNDS):
-                    total += weights[row, sound] * onsets[t, sound]
-                fits[state - first, t] = total
+            for sound in range(SOUNDS):
+                for t in range(len(onsets)):
+                    fits[state - first, t] += weights[row, sound] * onsets[t, sound]
     return fits
 
 

@@ -85,7 +85,7 @@ def interim(sites: Sites, passed: int, frames: Floats, options: Options) -> Word
     return _listed(sites, _paths(sites, passed, frames, options)[0], options.nbest)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True)
 def _pooled(endings: Table, accents: Floats) -> tuple[Table, Floats]:
     """Each expected phone's frame, and its accent vector."""
     centres = np.zeros(len(endings) // 2)

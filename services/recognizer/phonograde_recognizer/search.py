@@ -2,6 +2,9 @@
 
 Tables have a row for each frame of the word, after a row 0 for the moment before it, and a column
 for each label of that frame, where 0 is the blank.
+
+No kernel uses `fastmath`: it lets a process that compiled the code round differently from one that
+read it from Numba's cache.
 """
 
 import numpy as np
@@ -16,15 +19,22 @@ Ids = NDArray[np.int64]
 TINY = 1e-300
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True, inline="always")
+def _total(table: Table, row: int) -> float:
+    """The sum of a row, in four parts that the processor can add side by side."""
+    a = b = c = d = 0.0
+    for q in range(0, SOUNDS, 4):
+        a, b = a + table[row, q], b + table[row, q + 1]
+        c, d = c + table[row, q + 2], d + table[row, q + 3]
+    return float((a + b) + (c + d))
+
+
+@njit(cache=True, nogil=True)
 def _say(before: Table, weights: Floats, frames: Floats, said: Table) -> None:
     """Fills `said` with the paths that add one phone to those of `before`."""
     said[0] = 0
     for t in range(1, len(before)):
-        total = spoken = 0.0
-        for q in range(SOUNDS):
-            total += before[t - 1, q]
-            spoken += said[t - 1, q]
+        total, spoken = _total(before, t - 1), _total(said, t - 1)
         for q in range(SOUNDS):
             # Under CTC a phone cannot follow itself without a blank between.
             entering = weights[q] * max(total - before[t - 1, q], 0.0)
@@ -32,7 +42,7 @@ def _say(before: Table, weights: Floats, frames: Floats, said: Table) -> None:
         said[t, 0] = frames[t - 1, 0] * spoken
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True)
 def forward(weights: Floats, frames: Floats) -> tuple[Table, Table]:
     """For each site, the paths that have passed all those before it, and those that speak at it."""
     passed = np.zeros((len(weights) + 1, len(frames) + 1, SOUNDS))
@@ -53,7 +63,7 @@ def likelihood(weights: Floats, frames: Floats) -> float:
     return float(forward(weights, frames)[0][-1, -1].sum()) + TINY
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True)
 def _futures(weights: Floats, frames: Floats) -> Table:
     """[site, t, q]: the weight of all after `site`, given that phone q ended on row t.
 
@@ -62,12 +72,11 @@ def _futures(weights: Floats, frames: Floats) -> Table:
     reverse = forward(weights[::-1].copy(), frames[::-1].copy())[0]
     futures = np.empty((len(weights), len(frames) + 1, SOUNDS))
     for site in range(len(weights)):
+        rest = reverse[len(weights) - 1 - site]
         for t in range(len(frames) + 1):
-            rest, row, total = len(weights) - 1 - site, len(frames) - t, 0.0
+            total = _total(rest, len(frames) - t)
             for q in range(SOUNDS):
-                total += reverse[rest, row, q]
-            for q in range(SOUNDS):
-                futures[site, t, q] = max(total - reverse[rest, row, q], 0.0)
+                futures[site, t, q] = max(total - rest[len(frames) - t, q], 0.0)
             futures[site, t, 0] = total
     return futures
 
@@ -148,7 +157,7 @@ def _best_paths(
     return paths, spelled, scores
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True)
 def search(
     weights: Floats, pairs: Table, frames: Floats, width: int
 ) -> tuple[Ids, Ids, Table, Table, Table]:
@@ -163,13 +172,13 @@ def search(
     scale = 1 / (passed[-1, -1].sum() + TINY)
     posteriors, endings = np.zeros(weights.shape), np.empty((len(weights), len(frames)))
     for site in range(len(weights)):
+        shares = said[site]
         for t in range(1, len(frames) + 1):
-            said[site, t, 0] = ending = 0.0
+            shares[t, 0] = 0
             for q in range(SOUNDS):
-                share = said[site, t, q] * futures[site, t, q] * scale
-                posteriors[site, q] += share
-                ending += share
-            endings[site, t - 1] = ending + TINY
+                shares[t, q] = shares[t, q] * futures[site, t, q] * scale
+                posteriors[site, q] += shares[t, q]
+            endings[site, t - 1] = _total(shares, t) + TINY
         posteriors[site, 0] = max(1 - posteriors[site].sum(), 0.0)
         endings[site] /= endings[site].sum()
     paths, spelled, scores = _best_paths(weights, pairs, frames, futures, posteriors, width)

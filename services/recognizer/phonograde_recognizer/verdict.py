@@ -63,7 +63,7 @@ class Fit:
         return not self.on_prompt or self.share < (RUSHED_SHARE if rushed else ON_PROMPT_SHARE)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True)
 def _energies(chunk: Floats, lowest: np.float32, highest: np.float32) -> tuple[float, float]:
     """Of all the samples, and of those near either extreme."""
     mean, energy, flat_energy = chunk.mean(), 0.0, 0.0
