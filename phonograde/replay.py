@@ -1,6 +1,7 @@
 """What a client keeps of a stream, so that it can start again on another recognizer."""
 
 import time
+from collections import Counter
 
 import grpc
 
@@ -18,6 +19,8 @@ MAX_UNEXPLAINED = 8
 
 LOST = frozenset({grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED})
 
+Place = tuple[str | None, int, float]  # a response's kind, its word, and the audio's time
+
 
 class Replay:
     """The audio taken from the caller, and the responses given back."""
@@ -27,7 +30,8 @@ class Replay:
         self.audio = bytearray()
         self.forgotten = 0  # bytes dropped from the start of `audio`
         self.ended = False
-        self.given: set[int] = set()
+        self.given: Counter[Place] = Counter()
+        self.seen: Counter[Place] = Counter()  # in this call
         self.failures = self.unexplained = 0
         self.established = False
         self.deadline: float | None = None
@@ -49,16 +53,19 @@ class Replay:
         return bytes(self.audio[start : start + MAX_PIECE_BYTES])
 
     def is_new(self, response: AssessResponse) -> bool:
-        """Responses depend only on the audio, so a second call repeats those of the first."""
-        digest = hash(response.SerializeToString())
-        if (self.failures or self.unexplained) and digest in self.given:
+        """A second call repeats the first's responses, though another processor may round them."""
+        index = response.word.index or response.hypothesis.index
+        place = response.WhichOneof("event"), index, response.audio_seconds
+        self.seen[place] += 1
+        if self.seen[place] <= self.given[place]:
             return False
-        self.given.add(digest)
+        self.given[place] += 1
         self.established, self.deadline = True, None
         return True
 
     def worth_retrying(self, code: grpc.StatusCode) -> bool:
         """Notes a failed call. A server that was never reached gets only one more try."""
+        self.seen.clear()
         if code == grpc.StatusCode.INTERNAL:
             self.unexplained += 1
             return self.unexplained <= MAX_UNEXPLAINED and not self.forgotten

@@ -1,6 +1,7 @@
 """The Python clients, against real servers."""
 
 import asyncio
+import copy
 import io
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -122,6 +123,19 @@ def test_a_killed_recognizer_is_replaced_and_no_response_is_lost_or_repeated(exp
             assert isinstance(take.exception(PATIENCE), UnavailableError)
         with Service("--workers", 1, port=first.port):
             assert [take.result(PATIENCE) for take in patient] == [expected, expected]
+
+
+def test_a_replica_that_rounds_differently_repeats_nothing(expected):
+    rounded = copy.deepcopy(expected)
+    for response in rounded:
+        for hypothesis in (*response.hypothesis.nbest, *response.word.nbest):
+            hypothesis.probability *= 1 - 1e-15
+    assert rounded != expected
+    for lost_at in range(len(expected)):
+        replay = Replay(PATIENCE)
+        assert all(map(replay.is_new, expected[:lost_at]))
+        replay.worth_retrying(grpc.StatusCode.UNAVAILABLE)
+        assert list(filter(replay.is_new, rounded)) == rounded[lost_at:]
 
 
 def test_a_full_server_is_tried_again_only_after_a_loss(expected):
