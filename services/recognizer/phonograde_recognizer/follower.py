@@ -57,15 +57,20 @@ class Tokens(NamedTuple):
 
 @njit(cache=True, nogil=True)
 def _fits(graph: Graph, first_chain: int, last_chain: int, onsets: Floats) -> Floats:
-    """[state, frame]: the weight with which each site of these chains takes each frame's onset."""
-    states, weights, first = graph.states, graph.weights, graph.states[first_chain]
-    fits = np.zeros((states[last_chain] - first, len(onsets)), np.float32)
+    """[frame, state]: the weight with which each site of these chains takes each frame's onset."""
+    states, first = graph.states, graph.states[first_chain]
+    columns = np.empty((SOUNDS, states[last_chain] - first), np.float32)
     for chain in range(first_chain, last_chain):
         for state in range(states[chain], states[chain + 1]):
             row = graph.rows[chain] + state - states[chain]
             for sound in range(SOUNDS):
-                for t in range(len(onsets)):
-                    fits[state - first, t] += weights[row, sound] * onsets[t, sound]
+                columns[sound, state - first] = graph.weights[row, sound]
+    fits = np.zeros((len(onsets), columns.shape[1]), np.float32)
+    for t in range(len(onsets)):
+        for sound in range(SOUNDS):
+            fit, column, onset = fits[t], columns[sound], onsets[t, sound]
+            for n in range(len(column)):
+                fit[n] += column[n] * onset
     return fits
 
 
@@ -147,7 +152,7 @@ def _advance(
         stay = max(1 - onset, 1e-7)
         exits[:] = 0
         chains = first_chain, last_chain
-        _pass_words(graph, tokens, chains, fits[:, t], stay, scale, frame, exits, words)
+        _pass_words(graph, tokens, chains, fits[t], stay, scale, frame, exits, words)
         for n in range(first_node, last_node + 1):
             node, extra = nodes + n, extras + n
             opening = scores[node] * scale * EXTRA_OPENING * EXTRA_PHONE * onset

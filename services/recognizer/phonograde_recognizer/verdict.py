@@ -64,14 +64,18 @@ class Fit:
 
 
 @njit(cache=True, nogil=True)
-def _energies(chunk: Floats, lowest: np.float32, highest: np.float32) -> tuple[float, float]:
+def _energies(chunk: Floats) -> tuple[float, float]:
     """Of all the samples, and of those near either extreme."""
-    mean, energy, flat_energy = chunk.mean(), 0.0, 0.0
+    total = squares = flat_energy = 0.0
+    lowest = highest = chunk[0]
     for n in range(len(chunk)):
-        power = (chunk[n] - mean) ** 2
-        energy += power
-        flat_energy += power * ((chunk[n] >= FLAT_TOP * highest) | (chunk[n] <= FLAT_TOP * lowest))
-    return energy, flat_energy
+        total, squares = total + chunk[n], squares + np.float64(chunk[n]) ** 2
+        lowest, highest = min(lowest, chunk[n]), max(highest, chunk[n])
+    mean = total / len(chunk)
+    for n in range(len(chunk)):
+        if not FLAT_TOP * lowest < chunk[n] < FLAT_TOP * highest:
+            flat_energy += (chunk[n] - mean) ** 2
+    return max(squares - total * mean, flat_energy), flat_energy
 
 
 class ClippingMeter:
@@ -81,7 +85,7 @@ class ClippingMeter:
         self.energy = self.flat_energy = 0.0
 
     def add(self, chunk: Floats) -> None:
-        energy, flat_energy = _energies(chunk, chunk.min(), chunk.max())
+        energy, flat_energy = _energies(chunk)
         self.energy += energy
         self.flat_energy += flat_energy
 
