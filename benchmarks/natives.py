@@ -53,17 +53,39 @@ def verdict(word: Word, swap: Swap) -> tuple[str, float] | None:
     return (flagged[0].heard, flagged[0].heard_probability) if flagged else None
 
 
+def with_stress_moved(word: Word) -> str | None:
+    """A prompt word that wants the main stress on another syllable."""
+    phones = [phone.expected for phone in word.phones]
+    marks = [phone[-1] for phone in phones]
+    others = [n for n, mark in enumerate(marks) if mark in "02"]
+    if marks.count("1") != 1 or not others:
+        return None
+    for place, mark in ((marks.index("1"), "2"), (others[word.index % len(others)], "1")):
+        phones[place] = unstressed(phones[place]) + mark
+    return f"word{{{' '.join(phones)}}}"
+
+
+def stress_flagged(word: Word) -> bool:
+    return any(each.stress_heard and not each.stress_expected for each in word.syllables)
+
+
 def main() -> None:
     args, client, rng = arguments(__doc__).parse_args(), Client(), np.random.default_rng(0)
     spellings = {
         bare(tuple(phones.split())): word for word, phones in cmudict().items() if word.isalpha()
     }
     words: list[Word] = []
-    outcomes = defaultdict(list)
+    outcomes, stresses = defaultdict(list), []
     for take in load(args, "librispeech"):
         texts = take.row["text"].split()
         read = assess(client, take.samples, take.row["text"]).words
         words += read
+        moved = [with_stress_moved(word) for word in read]
+        if any(moved):
+            prompt = " ".join(new or word.text for new, word in zip(moved, read, strict=True))
+            again = assess(client, take.samples, prompt).words
+            trios = zip(moved, read, again, strict=True)
+            stresses += [list(map(stress_flagged, pair)) for new, *pair in trios if new]
         options = defaultdict(list)
         for word in read:
             said = bare(tuple(phone.expected for phone in word.phones))
@@ -94,6 +116,9 @@ def main() -> None:
         named = [found[0] == swap.said for swap, found in trials if found]
         rows.append([kind, len(trials), f"{len(named) / len(trials):.1%}", f"{np.mean(named):.1%}"])
     print_table(["sound", "trials", "flagged", "named, of those"], rows)
+    shares = (f"{share:.1%}" for share in np.mean(stresses, 0))
+    header = ["words of several syllables", "stress rejected", "flagged once it is moved"]
+    print_table(header, [[len(stresses), *shares]])
     stated = [(f[1], f[0] == swap.said) for swap, f in outcomes["substituted"] if f and f[0] != "?"]
     chances, right = np.array(stated).T
     bins = np.digitize(chances, BINS)
