@@ -16,10 +16,11 @@ from phonograde.server.settings import SERVICES
 from phonograde_protos.v1.assessment_pb2 import Hypothesis, WordHypotheses
 from phonograde_protos.v1.ern_compiler_pb2 import CompileRequest, ListVariantsRequest, RulePack
 from phonograde_protos.v1.ern_compiler_pb2_grpc import ErnCompilerStub
-from phonograde_protos.v1.grader_pb2 import GradeRequest, SummarizeRequest
+from phonograde_protos.v1.grader_pb2 import GradeBatchRequest, GradeRequest, SummarizeRequest
 from phonograde_protos.v1.grader_pb2_grpc import GraderStub
-from phonograde_protos.v1.recognizer_pb2 import AssessConfig
-from tests.operations import MESSAGES, Cluster, Stream, connect, metric
+from phonograde_protos.v1.recognizer_pb2 import AssessConfig, AssessRequest
+from phonograde_recognizer.turns import CROWD
+from tests.operations import MESSAGES, Cluster, Stream, connect, eventually, metric
 from tests.processes import run
 from tests.speech import PROMPT, WIND, clip, samples
 
@@ -94,6 +95,69 @@ def test_the_recognizer_alone_and_then_the_grader_give_what_both_give_together(a
     expected = list(local.stream(MESSAGES, PROMPT))[-1].result
     assert [word.gradation for word in words] == [word.gradation for word in expected.words]
     assert summary.scores == expected.scores
+
+
+def test_a_batch_is_graded_as_its_words_are_alone_up_to_a_limit(apart):
+    requests = [
+        GradeRequest(
+            grader="rules", word=WordHypotheses(nbest=[Hypothesis(rules=rules, probability=1)])
+        )
+        for rules in ([], ["th -> f"], ["r -> 0", "th -> s"])
+    ]
+    with connect(apart["grader"]) as channel:
+        grader = GraderStub(channel)
+        batch = grader.GradeBatch(GradeBatchRequest(requests=requests))
+        assert list(batch.responses) == list(map(grader.Grade, requests))
+        for refused in ([*requests, GradeRequest()], requests[:1] * 65):
+            call = grader.GradeBatch.future(GradeBatchRequest(requests=refused))
+            assert call.code() == grpc.StatusCode.INVALID_ARGUMENT
+
+
+def test_a_crowd_shares_calls_to_the_grader_and_neither_grades_nor_errors(apart, local):
+    configs = [AssessConfig(text=PROMPT, strictness=n / CROWD) for n in range(CROWD + 1)]
+    expected = [list(local.stream(MESSAGES, config)) for config in configs]
+
+    def batches(code):
+        return metric(apart["grader"], f"calls_total{{code={code},method=GradeBatch}}")
+
+    def crowd():
+        streams = [Stream(channel, config) for config in configs]
+        faulty = Stream(channel, AssessConfig(text=PROMPT, strictness=2))
+        for _ in MESSAGES:
+            for stream in (*streams, faulty):
+                stream.send(1)
+        assert [stream.finish() for stream in streams] == expected
+        assert faulty.call.details() == "strictness must be from 0 to 1"
+        return batches("OK") > answered and batches("INVALID_ARGUMENT") > refused
+
+    answered, refused = batches("OK"), batches("INVALID_ARGUMENT")
+    with connect(apart["recognizer"]) as channel:
+        eventually(crowd)
+
+
+@pytest.mark.parametrize(("rate", "piece"), [(16_000, 333), (16_000, 3200), (17_000, 501)])
+def test_a_response_waits_for_no_more_audio_than_it_needs(apart, local, rate, piece):
+    audio, config = b"".join(MESSAGES)[:64_000], AssessConfig(text=PROMPT, sample_rate=rate)
+    pieces, sent = [audio[n : n + piece] for n in range(0, len(audio), piece)], []
+
+    def speech():
+        for each in pieces:
+            sent.append(each)
+            yield each
+        sent.append(None)
+
+    due = [(len(sent), response) for response in local.stream(speech(), config)]
+    with connect(apart["recognizer"]) as channel:
+        stream, done = Stream(channel, config), 0
+        stream.unsent = iter(pieces)
+        for needed, response in due:
+            if needed <= len(pieces):
+                stream.send(needed - done, pause=0.001)
+                assert next(stream.call) == response
+                done = needed
+        assert done
+        stream.requests.put(AssessRequest(config=config))
+        assert "one config" in stream.call.details()
 
 
 def test_the_same_audio_gets_the_same_responses_whoever_else_is_streaming(remote, local):

@@ -22,6 +22,7 @@ from phonograde_common.errors import (
 
 MAX_REQUEST_BYTES = 4 << 20
 MAX_RESPONSE_BYTES = 64 << 20
+MAX_BATCH_WORDS = 64
 REQUEST_ID = "x-request-id"
 KEEPALIVE_MS = 20_000
 
@@ -54,6 +55,8 @@ Methods = dict[str, Callable[[Any], Any]]  # a service's calls, by their gRPC na
 
 # When the message in hand reached the server, by `time.monotonic`. It may have waited since.
 arrival: ContextVar[float] = ContextVar("arrival")
+# The bytes of audio that a stream needs before it has work. Until then, it need not be woken.
+lacking: ContextVar[int] = ContextVar("lacking", default=0)
 
 
 @dataclass(frozen=True)

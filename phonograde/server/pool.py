@@ -35,6 +35,7 @@ class Line:
 
     def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self.reader, self.writer = reader, writer
+        self.wanted = 0  # in this call, by the worker's latest WANT
 
     @classmethod
     async def through(cls, control: socket.socket) -> tuple[Self, socket.socket]:
@@ -50,14 +51,17 @@ class Line:
 
     async def receive(self) -> bytes | None:
         """The next message, or None at the end. Raises the worker's error."""
-        try:
-            kind, _, size = wire.HEADER.unpack(await self.reader.readexactly(wire.HEADER.size))
-            content = await self.reader.readexactly(size)
-        except (asyncio.IncompleteReadError, ConnectionError):
-            raise UnavailableError("a worker stopped: try again") from None
-        if kind == wire.ERROR:
-            raise pickle.loads(content)
-        return content if kind == wire.MESSAGE else None
+        while True:
+            try:
+                kind, _, size = wire.HEADER.unpack(await self.reader.readexactly(wire.HEADER.size))
+                content = await self.reader.readexactly(size)
+            except (asyncio.IncompleteReadError, ConnectionError):
+                raise UnavailableError("a worker stopped: try again") from None
+            if kind == wire.ERROR:
+                raise pickle.loads(content)
+            if kind != wire.WANT:
+                return content if kind == wire.MESSAGE else None
+            self.wanted = int(content)
 
     def close(self) -> None:
         self.writer.transport.abort()
@@ -76,6 +80,7 @@ class Worker:
         line = None
         try:
             line = self.spare.pop() if self.spare else (await Line.through(self.control))[0]
+            line.wanted = 0
             opening = wire.frame(wire.CALL, f"{method} {request_id.get()}".encode())
             line.writer.write(opening + frames)
             yield line

@@ -18,11 +18,13 @@ from phonograde_common.errors import BusyError, InputError, PhonogradeError
 from phonograde_common.logs import request_id, usable_id
 from phonograde_common.rpc import CODES, REQUEST_ID
 from phonograde_common.security import check_key
+from phonograde_protos.v1.recognizer_pb2 import AssessRequest
 
 MAX_UNARY_CALLS = 128
 SLOWEST_BYTES_PER_SECOND = 4000  # a quarter of real time, for the leanest audio that is accepted
 # To grpc.aio, a client that has gone looks like the end of the audio. The cancellation follows.
 CANCELLATION_SECONDS = 0.003
+AUDIO_TAG = AssessRequest(audio=b"").SerializeToString()[:1]  # any other message is never held
 COUNTED_CODES = (grpc.StatusCode.OK, grpc.StatusCode.CANCELLED, grpc.StatusCode.INTERNAL)
 
 Context: TypeAlias = "grpc.aio.ServicerContext[bytes, bytes]"
@@ -88,7 +90,7 @@ class Relay:
 
     async def _upload(self, context: Context, line: Line) -> None:
         """Waiting for the client uses up its patience, and what it sends earns some back."""
-        patience = self.idle_seconds
+        patience, total, held = self.idle_seconds, 0, list[bytes]()
         with suppress(ConnectionError):  # `_download` reports the worker's end
             while True:
                 asked = time.monotonic()
@@ -105,10 +107,14 @@ class Relay:
                     break
                 patience += len(message) / SLOWEST_BYTES_PER_SECOND - (time.monotonic() - asked)
                 patience = min(patience, self.idle_seconds)
-                line.writer.write(wire.frame(wire.MESSAGE, message))
-                await line.writer.drain()
+                total += len(message)
+                held.append(wire.frame(wire.MESSAGE, message))
+                if total >= line.wanted or not message.startswith(AUDIO_TAG):
+                    line.writer.write(b"".join(held))
+                    held.clear()
+                    await line.writer.drain()
             await asyncio.sleep(CANCELLATION_SECONDS)
-            line.writer.write(wire.frame(wire.END))
+            line.writer.write(b"".join(held) + wire.frame(wire.END))
 
     async def _download(self, line: Line, context: Context) -> None:
         while (message := await line.receive()) is not None:
@@ -138,7 +144,7 @@ def _reported(method: str, context: Context) -> Iterator[str]:
         pass  # a write to a client that has gone
     finally:
         metrics.CALLS.labels(method, code.name).inc()
-        routine = method == "Grade" and code == grpc.StatusCode.OK  # one for every word
+        routine = method.startswith("Grade") and code == grpc.StatusCode.OK  # many for a take
         seconds = round(time.monotonic() - started, 4)
         fields = {"method": method, "code": code.name, "seconds": seconds}
         log.log(logging.DEBUG if routine else logging.INFO, "call", extra={"fields": fields})

@@ -1,7 +1,8 @@
 """Frames between the front and its workers: a kind, a time, a size, then that many bytes.
 
 A call is CALL, its MESSAGEs and END. The answer is its MESSAGEs, then END or ERROR. Either side
-abandons a call by closing the socket.
+abandons a call by closing the socket. With WANT, a worker says how many bytes a stream's messages
+must total before it has more to do.
 """
 
 import pickle
@@ -10,7 +11,7 @@ import time
 
 from phonograde_common.errors import PhonogradeError
 
-CALL, MESSAGE, END, ERROR = range(4)
+CALL, MESSAGE, END, ERROR, WANT = range(5)
 HEADER = struct.Struct("<BdI")
 METRICS = "metrics"  # the one method that is not a service's
 

@@ -18,7 +18,7 @@ from phonograde.server import wire
 from phonograde.server.settings import SERVICES
 from phonograde_common.errors import InputError, PhonogradeError
 from phonograde_common.logs import request_id
-from phonograde_common.rpc import Methods, arrival
+from phonograde_common.rpc import Methods, arrival, lacking
 
 # How long a thread that is compiling a long prompt may keep the interpreter from a live stream.
 SWITCH_SECONDS = 0.0005
@@ -83,12 +83,18 @@ class Line:
 
     def _requests(self, name: str) -> Iterator[Message]:
         parse = GetMessageClass(DESCRIPTORS[name].input_type).FromString
+        received = wanted = 0
         while (frame := self._read())[0] == wire.MESSAGE:
             try:
                 request = parse(frame[1])
             except DecodeError:
                 raise InputError(f"a message is not a request for {name}") from None
+            lacking.set(0)
             yield request
+            received += len(frame[1])
+            if received >= wanted and lacking.get():
+                wanted = received + lacking.get()
+                self.outgoing.write(wire.frame(wire.WANT, b"%d" % wanted))
 
     def _read(self) -> tuple[int, bytes]:
         self.outgoing.flush()

@@ -39,6 +39,11 @@ class GraderStub:
                 request_serializer=phonograde__protos_dot_v1_dot_grader__pb2.GradeRequest.SerializeToString,
                 response_deserializer=phonograde__protos_dot_v1_dot_grader__pb2.GradeResponse.FromString,
                 _registered_method=True)
+        self.GradeBatch = channel.unary_unary(
+                '/phonograde.v1.Grader/GradeBatch',
+                request_serializer=phonograde__protos_dot_v1_dot_grader__pb2.GradeBatchRequest.SerializeToString,
+                response_deserializer=phonograde__protos_dot_v1_dot_grader__pb2.GradeBatchResponse.FromString,
+                _registered_method=True)
         self.Summarize = channel.unary_unary(
                 '/phonograde.v1.Grader/Summarize',
                 request_serializer=phonograde__protos_dot_v1_dot_grader__pb2.SummarizeRequest.SerializeToString,
@@ -52,6 +57,13 @@ class GraderServicer:
     def Grade(self, request, context):
         """Grades one word. The "rules" grader needs only `word.nbest`. The default also needs the
         evidence, and answers FAILED_PRECONDITION if that comes from another acoustic model.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GradeBatch(self, request, context):
+        """Grades up to 64 words, each just as `Grade` would. If one fails, so does the call.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -71,6 +83,11 @@ def add_GraderServicer_to_server(servicer, server):
                     servicer.Grade,
                     request_deserializer=phonograde__protos_dot_v1_dot_grader__pb2.GradeRequest.FromString,
                     response_serializer=phonograde__protos_dot_v1_dot_grader__pb2.GradeResponse.SerializeToString,
+            ),
+            'GradeBatch': grpc.unary_unary_rpc_method_handler(
+                    servicer.GradeBatch,
+                    request_deserializer=phonograde__protos_dot_v1_dot_grader__pb2.GradeBatchRequest.FromString,
+                    response_serializer=phonograde__protos_dot_v1_dot_grader__pb2.GradeBatchResponse.SerializeToString,
             ),
             'Summarize': grpc.unary_unary_rpc_method_handler(
                     servicer.Summarize,
@@ -105,6 +122,33 @@ class Grader:
             '/phonograde.v1.Grader/Grade',
             phonograde__protos_dot_v1_dot_grader__pb2.GradeRequest.SerializeToString,
             phonograde__protos_dot_v1_dot_grader__pb2.GradeResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GradeBatch(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/phonograde.v1.Grader/GradeBatch',
+            phonograde__protos_dot_v1_dot_grader__pb2.GradeBatchRequest.SerializeToString,
+            phonograde__protos_dot_v1_dot_grader__pb2.GradeBatchResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -39,6 +39,8 @@ class GraderStub:
     """Grades one word. The "rules" grader needs only `word.nbest`. The default also needs the
     evidence, and answers FAILED_PRECONDITION if that comes from another acoustic model.
     """
+    GradeBatch: _grpc.UnaryUnaryMultiCallable[_grader_pb2.GradeBatchRequest, _grader_pb2.GradeBatchResponse]
+    """Grades up to 64 words, each just as `Grade` would. If one fails, so does the call."""
     Summarize: _grpc.UnaryUnaryMultiCallable[_grader_pb2.SummarizeRequest, _grader_pb2.SummarizeResponse]
     """Scores a whole reading from its graded words."""
 
@@ -49,6 +51,8 @@ class GraderAsyncStub(GraderStub):
     """Grades one word. The "rules" grader needs only `word.nbest`. The default also needs the
     evidence, and answers FAILED_PRECONDITION if that comes from another acoustic model.
     """
+    GradeBatch: _aio.UnaryUnaryMultiCallable[_grader_pb2.GradeBatchRequest, _grader_pb2.GradeBatchResponse]  # type: ignore[assignment]
+    """Grades up to 64 words, each just as `Grade` would. If one fails, so does the call."""
     Summarize: _aio.UnaryUnaryMultiCallable[_grader_pb2.SummarizeRequest, _grader_pb2.SummarizeResponse]  # type: ignore[assignment]
     """Scores a whole reading from its graded words."""
 
@@ -62,6 +66,14 @@ class GraderServicer(metaclass=_abc_1.ABCMeta):
         """Grades one word. The "rules" grader needs only `word.nbest`. The default also needs the
         evidence, and answers FAILED_PRECONDITION if that comes from another acoustic model.
         """
+
+    @_abc_1.abstractmethod
+    def GradeBatch(
+        self,
+        request: _grader_pb2.GradeBatchRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_grader_pb2.GradeBatchResponse, _abc.Awaitable[_grader_pb2.GradeBatchResponse]]:
+        """Grades up to 64 words, each just as `Grade` would. If one fails, so does the call."""
 
     @_abc_1.abstractmethod
     def Summarize(

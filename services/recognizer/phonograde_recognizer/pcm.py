@@ -38,6 +38,11 @@ class Pcm:
     def seconds(self) -> float:
         return self.received // self.type.itemsize / self.rate
 
+    @property
+    def lacking(self) -> int:
+        """The bytes that must come before `feed` can give another chunk."""
+        return self.block_bytes - len(self.unread)
+
     def feed(self, audio: bytes) -> Iterator[Floats]:
         self.received += len(audio)
         if self.seconds > MAX_AUDIO_SECONDS:

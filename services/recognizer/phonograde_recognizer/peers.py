@@ -1,6 +1,7 @@
 """What the recognizer needs of the other two services, and the way to them over gRPC."""
 
 import time
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Protocol, TypeVar
 
@@ -12,6 +13,7 @@ from phonograde_common.rpc import REQUEST_ID, Access, calling, open_channel
 from phonograde_protos.v1.ern_compiler_pb2 import CompileRequest, CompileResponse
 from phonograde_protos.v1.ern_compiler_pb2_grpc import ErnCompilerStub
 from phonograde_protos.v1.grader_pb2 import (
+    GradeBatchRequest,
     GradeRequest,
     GradeResponse,
     SummarizeRequest,
@@ -19,7 +21,8 @@ from phonograde_protos.v1.grader_pb2 import (
 )
 from phonograde_protos.v1.grader_pb2_grpc import GraderStub
 from phonograde_recognizer import metrics
-from phonograde_recognizer.turns import standing_aside
+from phonograde_recognizer.batches import Batches
+from phonograde_recognizer.turns import standing_aside, unhurried
 
 PAUSE_SECONDS = 0.05  # before the second retry, and each one after it
 TRANSIENT = {
@@ -54,15 +57,18 @@ class _Remote:
         self.address, self.access = address, access
         self.retries = metrics.RETRIES.labels(self.name)
 
+    @property
+    def metadata(self) -> tuple[tuple[str, str], ...]:
+        return (*self.access.metadata, (REQUEST_ID, request_id.get()))
+
     def _call(
         self, method: "grpc.UnaryUnaryMultiCallable[Request, Response]", request: Request
     ) -> Response:
-        metadata = (*self.access.metadata, (REQUEST_ID, request_id.get()))
         deadline, pause = time.monotonic() + self.patience_seconds, 0.0
         with standing_aside(), calling(f"the {self.name}"):
             while True:
                 try:
-                    return method(request, timeout=self.call_seconds, metadata=metadata)
+                    return method(request, timeout=self.call_seconds, metadata=self.metadata)
                 except grpc.RpcError as error:
                     if error.code() == grpc.StatusCode.UNAUTHENTICATED:  # not the learner's key
                         problem = f"the {self.name} refuses the recognizer's API key"
@@ -93,12 +99,28 @@ class RemoteGrader(_Remote):
 
     name, call_seconds, patience_seconds = "grader", 2.0, 20.0
 
+    def __init__(self, address: str, access: Access) -> None:
+        super().__init__(address, access)
+        self.batches = Batches(self._grade_together)
+
     @cached_property
     def stub(self) -> GraderStub:
         return GraderStub(open_channel(self.address, self.access))
 
     def grade(self, request: GradeRequest) -> GradeResponse:
-        return self._call(self.stub.Grade, request)
+        turns = unhurried()
+        with standing_aside():
+            batched = self.batches.join(request, turns) if turns else None
+            return batched or self._call(self.stub.Grade, request)
+
+    def _grade_together(self, requests: Sequence[GradeRequest]) -> Sequence[GradeResponse]:
+        """Nothing if the call fails. Each stream then asks alone, and gets its own error."""
+        batch = GradeBatchRequest(requests=requests)
+        try:
+            return self.stub.GradeBatch(batch, self.call_seconds, self.metadata).responses
+        except grpc.RpcError:
+            self.retries.inc()
+            return ()
 
     def summarize(self, request: SummarizeRequest) -> SummarizeResponse:
         return self._call(self.stub.Summarize, request)

@@ -6,7 +6,7 @@ from contextlib import nullcontext
 
 from phonograde_common.cache import Shared
 from phonograde_common.errors import InputError
-from phonograde_common.rpc import arrival
+from phonograde_common.rpc import arrival, lacking
 from phonograde_protos.v1.recognizer_pb2 import AssessConfig, AssessRequest, AssessResponse
 from phonograde_recognizer import metrics
 from phonograde_recognizer.dictation import Dictation
@@ -46,7 +46,10 @@ class Recognizer:
         config: AssessConfig = first.config
         pcm = Pcm(config)
         needs_vosk = config.unscripted or config.transcribe
-        with self.dictation.lease() if needs_vosk else nullcontext() as vosk:
+        with (
+            self.dictation.lease() if needs_vosk else nullcontext() as vosk,
+            self.turns.shared() if self.turns else nullcontext(),
+        ):
             session = Session(config, self.scripts, self.grader, vosk)
             clock = _Clock(None if vosk else self.turns)  # Vosk would sit on the turn
             for request in requests:
@@ -54,6 +57,7 @@ class Recognizer:
                     raise InputError("a stream takes one config: open another for the next prompt")
                 for chunk in pcm.feed(request.audio):
                     yield from clock.chunk(session.hear(chunk))
+                lacking.set(pcm.lacking)
             clock.end(pcm.seconds)
             last = [r for chunk in pcm.close() for r in clock.chunk(session.hear(chunk))]
             last += clock.stamp(session.finish(pcm.seconds), time.monotonic())
