@@ -50,12 +50,13 @@ class Layer(nn.Module):
         bias = self.distance_bias[:, keys - queries + 2 * self.left_frames]
         return bias.masked_fill((back < 0) | (back > LEFT_CHUNKS), HIDDEN)
 
-    def heads(self, x: Tensor) -> Tensor:
-        """(blocks, frames, width) to (query/key/value, blocks, heads, frames, head width)."""
+    def heads(self, x: Tensor) -> tuple[Tensor, ...]:
+        """The query, key and value of each frame: (..., frames, heads, head width)."""
         projected = self.project(self.attention_norm(x))
-        return projected.reshape(-1, x.shape[1], 3, HEADS, HEAD_WIDTH).permute(2, 0, 3, 1, 4)
+        return tuple(projected.reshape(*x.shape[:-1], 3 * HEADS, HEAD_WIDTH).split(HEADS, -2))
 
     def attend(self, x: Tensor, query: Tensor, key: Tensor, value: Tensor, bias: Tensor) -> Tensor:
+        query, key, value = (part.transpose(-3, -2) for part in (query, key, value))
         weights = (query @ key.transpose(-1, -2) * HEAD_WIDTH**-0.5 + bias).softmax(-1)
         x = x + self.merge((weights @ value).transpose(-3, -2).reshape(x.shape))
         return x + self.shrink(self.drop(functional.gelu(self.expand(self.feed_norm(x)))))
@@ -63,15 +64,15 @@ class Layer(nn.Module):
     def forward(self, x: Tensor, takes: Tensor) -> Tensor:
         """Many takes end to end, in blocks as long as the left context. `takes` is per chunk."""
 
-        def with_previous(blocks: Tensor, axis: int) -> Tensor:
-            return torch.cat([blocks.roll(1, 0), blocks], axis)
+        def with_previous(blocks: Tensor) -> Tensor:
+            return torch.cat([blocks.roll(1, 0), blocks], 1)
 
         x = x.reshape(-1, self.left_frames, WIDTH)
         query, key, value = self.heads(x)
         owner = takes.repeat_interleave(self.chunk_frames).reshape(-1, self.left_frames)
-        strangers = owner[:, None, :, None] != with_previous(owner, 1)[:, None, None, :]
+        strangers = owner[:, None, :, None] != with_previous(owner)[:, None, None, :]
         bias = self.bias(self.left_frames) + HIDDEN * strangers
-        return self.attend(x, query, with_previous(key, 2), with_previous(value, 2), bias)
+        return self.attend(x, query, with_previous(key), with_previous(value), bias)
 
 
 class Encoder(nn.Module):

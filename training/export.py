@@ -43,10 +43,9 @@ class Step(nn.Module):
         for n, layer in enumerate(self.encoder.layers):
             x = self.encoder.halve(x) if n == 1 else x
             rows, bias = (table[phase] for table in self.tables[n])
-            projected = layer.project(layer.attention_norm(x)).reshape(-1, 3 * HEADS, HEAD_WIDTH)
-            query, *fresh = projected.split(HEADS, 1)
+            query, *fresh = layer.heads(x)
             updated += [PutRows.apply(rings[2 * n + m], rows, fresh[m]) for m in range(2)]
-            x = layer.attend(x, *(part.transpose(0, 1) for part in (query, *updated[-2:])), bias)
+            x = layer.attend(x, query, updated[-2], updated[-1], bias)
         log_probs, accents = self.encoder.outputs(x)
         return log_probs.exp() + PROBABILITY_FLOOR, accents, *updated
 
