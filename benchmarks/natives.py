@@ -62,7 +62,7 @@ def with_stress_moved(word: Word) -> str | None:
         return None
     for place, mark in ((marks.index("1"), "2"), (others[word.index % len(others)], "1")):
         phones[place] = unstressed(phones[place]) + mark
-    return f"word{{{' '.join(phones)}}}"
+    return f"WORD{{{' '.join(phones)}}}"
 
 
 def stress_flagged(word: Word) -> bool:

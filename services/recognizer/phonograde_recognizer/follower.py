@@ -34,6 +34,7 @@ BEAM = 1e-40
 TOKENS_BEHIND, TOKENS_AHEAD = 40, 80
 # While the reader is lost, the whole prompt is searched for this many phones in every so many.
 SEARCH_PHONES, SEARCH_CYCLE_PHONES = 80, 400
+BLOCK_STATES = 160  # so many are weighed side by side, within the processor's nearest cache
 
 NO_LINK = -1
 PREVIOUS, CHAIN, START, END = range(4)  # the columns of a link
@@ -59,18 +60,22 @@ class Tokens(NamedTuple):
 def _fits(graph: Graph, first_chain: int, last_chain: int, onsets: Floats) -> Floats:
     """[frame, state]: the weight with which each site of these chains takes each frame's onset."""
     states, first = graph.states, graph.states[first_chain]
-    columns = np.empty((SOUNDS, states[last_chain] - first), np.float32)
+    rows = np.empty(states[last_chain] - first, np.int32)
     for chain in range(first_chain, last_chain):
         for state in range(states[chain], states[chain + 1]):
-            row = graph.rows[chain] + state - states[chain]
+            rows[state - first] = graph.rows[chain] + state - states[chain]
+    fits = np.zeros((len(onsets), len(rows)), np.float32)
+    columns = np.empty((SOUNDS, BLOCK_STATES), np.float32)
+    for start in range(0, len(rows), BLOCK_STATES):
+        for n, row in enumerate(rows[start : start + BLOCK_STATES]):
             for sound in range(SOUNDS):
-                columns[sound, state - first] = graph.weights[row, sound]
-    fits = np.zeros((len(onsets), columns.shape[1]), np.float32)
-    for t in range(len(onsets)):
-        for sound in range(SOUNDS):
-            fit, column, onset = fits[t], columns[sound], onsets[t, sound]
-            for n in range(len(column)):
-                fit[n] += column[n] * onset
+                columns[sound, n] = graph.weights[row, sound]
+        for t in range(len(onsets)):
+            fit = fits[t, start : start + BLOCK_STATES]
+            for sound in range(SOUNDS):
+                column, onset = columns[sound], onsets[t, sound]
+                for n in range(len(fit)):
+                    fit[n] += column[n] * onset
     return fits
 
 
