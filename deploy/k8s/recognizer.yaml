@@ -51,4 +51,4 @@ spec:
   maxReplicas: 200
   metrics:
     - type: Resource
-      resource: {name: cpu, target: {type: Utilization, averageUtilization: 55}}
+      resource: {name: cpu, target: {type: Utilization, averageUtilization: 50}}
