@@ -16,6 +16,7 @@ from phonograde.tools.agreement import pcc, weighted_kappa
 from phonograde.tools.evaluation import ADULT_AGE
 from phonograde.tools.marks import MISPRONOUNCED_BELOW
 from phonograde_grader.grader import grade_of
+from phonograde_grader.syllables import stress_misplaced
 from phonograde_protos.v1.assessment_pb2 import STATUS_OK
 from training.corpus import Utterance
 from training.marks import nearest
@@ -66,8 +67,7 @@ def figures(takes: Sequence[Graded]) -> dict[str, str]:
                 flags.append((flagged, mark < MISPRONOUNCED_BELOW))
             unsure += [phone.heard == "?" for phone in word.phones if phone.mispronounced]
             if len(word.syllables) > 1:
-                moved = any(s.stress_heard and not s.stress_expected for s in word.syllables)
-                stresses.append((moved, rated["stress"].count(5) >= 2))
+                stresses.append((stress_misplaced(word), rated["stress"].count(5) >= 2))
 
     columns = {name: np.array(values).T for name, values in pairs.items()}
     centred = columns["gradation"].copy()

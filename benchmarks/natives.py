@@ -10,6 +10,7 @@ from benchmarks.takes import arguments, assess, load, print_table
 from phonograde import Client, Word
 from phonograde_common.phones import PHONES, VOWELS, Pronunciation, unstressed
 from phonograde_ern_compiler.lexicon import cmudict, pronunciations
+from phonograde_grader.syllables import stress_misplaced
 
 BINS = (0, 0.5, 0.7, 0.9, 0.97, 1.001)
 SUBSTITUTIONS = 3  # for each take, one at a time
@@ -65,10 +66,6 @@ def with_stress_moved(word: Word) -> str | None:
     return f"WORD{{{' '.join(phones)}}}"
 
 
-def stress_flagged(word: Word) -> bool:
-    return any(each.stress_heard and not each.stress_expected for each in word.syllables)
-
-
 def main() -> None:
     args, client, rng = arguments(__doc__).parse_args(), Client(), np.random.default_rng(0)
     spellings = {
@@ -85,7 +82,7 @@ def main() -> None:
             prompt = " ".join(new or word.text for new, word in zip(moved, read, strict=True))
             again = assess(client, take.samples, prompt).words
             trios = zip(moved, read, again, strict=True)
-            stresses += [list(map(stress_flagged, pair)) for new, *pair in trios if new]
+            stresses += [list(map(stress_misplaced, pair)) for new, *pair in trios if new]
         options = defaultdict(list)
         for word in read:
             said = bare(tuple(phone.expected for phone in word.phones))

@@ -7,6 +7,7 @@ from phonograde_common.phones import NO_PHONE, SCHWA, SYMBOLS, ipa, unstressed
 from phonograde_grader import tips
 from phonograde_grader.diagnosis import UNSURE
 from phonograde_grader.equation import Equation
+from phonograde_grader.syllables import stress_misplaced
 from phonograde_protos.v1.assessment_pb2 import Feedback, Insertion, Phone, Word
 
 ADVISE_FROM = 1.5  # a word of grade 2 or worse gets a remark, even with no one wrong sound
@@ -37,7 +38,7 @@ def _remarks(word: Word) -> Iterator[Remark]:
     wrong = [_wrong(expected, n, phone) for n, phone in ranked if phone.mispronounced]
     yield from wrong
     yield from (_added(expected, insertion) for insertion in word.insertions)
-    if any(syllable.stress_heard and not syllable.stress_expected for syllable in word.syllables):
+    if stress_misplaced(word):
         yield _misplaced_stress(word, expected)
     elif not wrong and not word.insertions and word.gradation >= ADVISE_FROM:
         weakest = ranked[0][1].expected

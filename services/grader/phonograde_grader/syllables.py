@@ -48,6 +48,10 @@ def _syllables(phones: Pronunciation) -> list[tuple[int, int, int, bool]]:
     ]
 
 
+def stress_misplaced(word: Word) -> bool:
+    return any(each.stress_heard and not each.stress_expected for each in word.syllables)
+
+
 def add_syllables(word: Word, opinion: Opinion) -> None:
     heard = opinion.heard
     syllables = _syllables(heard.phones)
