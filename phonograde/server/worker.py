@@ -84,12 +84,12 @@ class Line:
     def _requests(self, name: str) -> Iterator[Message]:
         parse = GetMessageClass(DESCRIPTORS[name].input_type).FromString
         received = wanted = 0
+        lacking.set(0)  # this thread may have served another stream
         while (frame := self._read())[0] == wire.MESSAGE:
             try:
                 request = parse(frame[1])
             except DecodeError:
                 raise InputError(f"a message is not a request for {name}") from None
-            lacking.set(0)
             yield request
             received += len(frame[1])
             if received >= wanted and lacking.get():
