@@ -21,7 +21,7 @@ TINY = 1e-300
 
 @njit(cache=True, nogil=True, inline="always")
 def _total(table: Table, row: int) -> float:
-    """The sum of a row, in four parts that the processor can add side by side."""
+    """The sum of a row, in four parts that are added side by side. Four must divide `SOUNDS`."""
     a = b = c = d = 0.0
     for q in range(0, SOUNDS, 4):
         a, b = a + table[row, q], b + table[row, q + 1]
