@@ -1,12 +1,18 @@
 """Real servers on loopback, and the real command."""
 
+import itertools
+import os
 import socket
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 
 COMMAND = [sys.executable, "-m", "phonograde"]
+# A server binds its port seconds after it is chosen. So no port is given out twice, and all are
+# below 32768, where the kernel chooses none. Runs side by side start far apart.
+PORTS = itertools.count(10_000 + os.getpid() % 70 * 300)
 
 
 def run(*args, **options):
@@ -14,8 +20,9 @@ def run(*args, **options):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    while True:
+        with suppress(OSError), socket.create_server(("127.0.0.1", port := next(PORTS))):
+            return port
 
 
 class Process:

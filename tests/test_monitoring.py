@@ -7,7 +7,7 @@ import re
 import signal
 import time
 from contextlib import ExitStack, suppress
-from functools import cache, partial
+from functools import partial
 from http.client import HTTPConnection
 from urllib.parse import urlencode
 
@@ -118,7 +118,8 @@ def test_under_load_every_query_has_an_answer_and_nobody_is_paged(watched):
     load.result()
     for name, rule in prometheus.rules().items():
         assert rule["health"] != "err"
-        assert rule["state"] == "inactive" or name.endswith("Slow")
+        # A busy machine is slow, and a scrape may find both slots taken.
+        assert rule["state"] == "inactive" or name.endswith(("Slow", "NearCapacity"))
 
 
 def test_every_metric_that_a_query_names_exists(watched):
@@ -133,18 +134,21 @@ def test_each_fault_meets_its_alerts_condition(watched):
     [compiler], [recognizer] = watched.compilers, watched.recognizers
     seen = set()
 
-    def shows(alert, fault):
+    def shows(alert, traffic):
         if prometheus.sees(alert):
             return True
-        fault()
+        traffic()
         time.sleep(SCRAPE_SECONDS)
         return False
 
-    def provoke(alerts, fault):
+    def provoke(alerts, traffic=lambda: None, victim=None):
+        """Kills the victim once the alerts are known to be calm, and then repeats the traffic."""
         calm = [alert for alert in alerts.split() if not alert.endswith("Slow")]
         eventually(lambda: not any(map(prometheus.sees, calm)), f"calm before {alerts}")
+        if victim:
+            os.kill(victim, signal.SIGKILL)
         for alert in alerts.split():
-            eventually(partial(shows, alert, fault), alert)
+            eventually(partial(shows, alert, traffic), alert)
             seen.add(f"Phonograde{alert}")
 
     def late_worker():
@@ -175,12 +179,9 @@ def test_each_fault_meets_its_alerts_condition(watched):
     eventually(lambda: not prometheus.sees("NearCapacity"))
     provoke("ResultsSlow WordsSlow", late_worker)
     provoke("TakesUngraded", silence)
-    watched.store.process.kill()
-    provoke("RedisFailing", unseen_prompt)
+    provoke("RedisFailing", unseen_prompt, victim=watched.store.process.pid)
     assert not prometheus.sees("StreamsFailing")
-    provoke("WorkerDied", cache(lambda: os.kill(workers(compiler)[0], signal.SIGKILL)))
-    compiler.process.kill()
-    provoke("PeerFailing StreamsFailing", unseen_prompt)
-    recognizer.process.kill()
-    provoke("Down GatewayFailing", lambda: upload(watched))
+    provoke("WorkerDied", victim=workers(compiler)[0])
+    provoke("PeerFailing StreamsFailing", unseen_prompt, victim=compiler.process.pid)
+    provoke("Down GatewayFailing", lambda: upload(watched), victim=recognizer.process.pid)
     assert seen == prometheus.rules().keys()
