@@ -133,6 +133,7 @@ def test_a_crowd_shares_calls_to_the_grader_and_neither_grades_nor_errors(apart,
     answered, refused = batches("OK"), batches("INVALID_ARGUMENT")
     with connect(apart["recognizer"]) as channel:
         eventually(crowd)
+    assert metric(apart["recognizer"], "peer_retries_total{peer=grader}") == 0
 
 
 @pytest.mark.parametrize(("rate", "piece"), [(16_000, 333), (16_000, 3200), (17_000, 501)])

@@ -118,8 +118,9 @@ class RemoteGrader(_Remote):
         batch = GradeBatchRequest(requests=requests)
         try:
             return self.stub.GradeBatch(batch, self.call_seconds, self.metadata).responses
-        except grpc.RpcError:
-            self.retries.inc()
+        except grpc.RpcError as error:
+            if error.code() != grpc.StatusCode.INVALID_ARGUMENT:  # a client's fault raises no alert
+                self.retries.inc()
             return ()
 
     def summarize(self, request: SummarizeRequest) -> SummarizeResponse:
