@@ -7,6 +7,8 @@ from pathlib import Path
 
 from prometheus_client import Counter, Gauge, Histogram, Info, Metric
 
+from phonograde_protos.v1.assessment_pb2 import Result, Status
+
 SERVER = Info("phonograde_server", "What this server runs: one service, or all")
 CALLS = Counter("phonograde_calls", "Calls ended, by gRPC status", ["method", "code"])
 CALL_SECONDS = Histogram(
@@ -19,12 +21,32 @@ ACTIVE = Gauge("phonograde_active_streams", "Streams in progress")
 CAPACITY = Gauge("phonograde_stream_capacity", "The most streams admitted at once")
 REFUSED = Counter("phonograde_refused_streams", "Streams refused at capacity")
 STALLED = Counter("phonograde_stalled_streams", "Streams ended for a stalled client", ["cause"])
+RESULTS = Counter("phonograde_results", "Results delivered, by status", ["status"])
+GRADES = Counter("phonograde_grades", "Words in results, by grade", ["grade"])
 WORKERS = Gauge("phonograde_workers", "Worker processes running")
 RESTARTS = Counter("phonograde_worker_restarts", "Workers replaced after dying or hanging")
 MEMORY = Gauge("phonograde_memory_bytes", "Of the front and the workers; shared pages count once")
 
 # Summed over processes, these would mean nothing. The front's stand for the server.
 FRONT_ONLY = {"python_info", "process_start_time_seconds", "process_max_fds"}
+
+
+class Outcomes:
+    """Counts the results that reached a client. A rate would miss a series that began at 1."""
+
+    def __init__(self) -> None:
+        self.statuses = {
+            status: RESULTS.labels(name.removeprefix("STATUS_").lower())
+            for name, status in Status.items()
+            if status
+        }
+        self.grades = [GRADES.labels(grade) for grade in ("omitted", 1, 2, 3, 4)]
+
+    def count(self, result: Result) -> None:
+        self.statuses[result.status].inc()
+        if result.HasField("scores"):
+            for word in result.words:
+                self.grades[word.grade].inc()
 
 
 def proportional_memory(pids: Iterable[int]) -> int:

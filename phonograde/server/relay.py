@@ -18,12 +18,10 @@ from phonograde_common.errors import BusyError, InputError, PhonogradeError
 from phonograde_common.logs import request_id, usable_id
 from phonograde_common.rpc import CODES, REQUEST_ID
 from phonograde_common.security import check_key
-from phonograde_protos.v1.recognizer_pb2 import AssessRequest
+from phonograde_protos.v1.recognizer_pb2 import AssessRequest, AssessResponse
 
 MAX_UNARY_CALLS = 128
 SLOWEST_BYTES_PER_SECOND = 4000  # a quarter of real time, for the leanest audio that is accepted
-# To grpc.aio, a client that has gone looks like the end of the audio. The cancellation follows.
-CANCELLATION_SECONDS = 0.003
 AUDIO_TAG = AssessRequest(audio=b"").SerializeToString()[:1]  # any other message is never held
 COUNTED_CODES = (grpc.StatusCode.OK, grpc.StatusCode.CANCELLED, grpc.StatusCode.INTERNAL)
 
@@ -51,7 +49,8 @@ class Relay:
                 metrics.ACTIVE.set_function(lambda: self.streams)
                 for cause in ("sending", "reading"):
                     metrics.STALLED.labels(cause)
-                handler = grpc.stream_stream_rpc_method_handler(partial(self._stream, method.name))
+                stream = partial(self._stream, method.name, metrics.Outcomes())
+                handler = grpc.stream_stream_rpc_method_handler(stream)
             else:
                 handler = grpc.unary_unary_rpc_method_handler(partial(self._unary, method.name))
             handlers[method.name] = handler
@@ -70,7 +69,9 @@ class Relay:
                 self.unary_calls -= 1
         return b""
 
-    async def _stream(self, method: str, _: object, context: Context) -> None:
+    async def _stream(
+        self, method: str, outcomes: metrics.Outcomes, _: object, context: Context
+    ) -> None:
         with _reported(method, context) as authorization:
             check_key(self.keys, authorization)
             if self.streams >= self.max_streams:
@@ -82,7 +83,7 @@ class Relay:
                 async with self.pool.least_busy().call(method) as line:
                     upload = asyncio.create_task(self._upload(context, line))
                     try:
-                        await self._download(line, context)
+                        outcomes.count((await self._download(line, context)).result)
                     finally:
                         upload.cancel()
             finally:
@@ -113,17 +114,24 @@ class Relay:
                     line.writer.write(b"".join(held))
                     held.clear()
                     await line.writer.drain()
-            await asyncio.sleep(CANCELLATION_SECONDS)
             line.writer.write(b"".join(held) + wire.frame(wire.END))
 
-    async def _download(self, line: Line, context: Context) -> None:
+    async def _download(self, line: Line, context: Context) -> AssessResponse:
+        """Returns the last response, once it is sent.
+
+        To grpc.aio, a client that has gone looks like the end of the audio, so its take may be
+        finished. Only the write tells them apart.
+        """
+        last = b""
         while (message := await line.receive()) is not None:
+            last = message
             try:
                 async with asyncio.timeout(self.idle_seconds):
                     await context.write(message)
             except TimeoutError:
                 metrics.STALLED.labels("reading").inc()
                 raise InputError("the client stopped reading the responses") from None
+        return AssessResponse.FromString(last)
 
 
 @contextmanager

@@ -2,8 +2,6 @@
 
 from prometheus_client import Counter, Histogram
 
-from phonograde_protos.v1.assessment_pb2 import Status
-
 LATENCIES = (1e-4, 2.5e-4, 5e-4, 1e-3, 2.5e-3, 5e-3, 0.01, 0.025, 0.05, 0.1, 0.15, 0.25, 0.5, 1, 5)
 
 STAGES = Histogram(
@@ -29,13 +27,4 @@ REAL_TIME_FACTOR = Histogram(
     buckets=(0.0025, 0.005, 0.0075, 0.01, 0.015, 0.025, 0.05, 0.1, 0.5, 1.0),
 )
 AUDIO = Counter("phonograde_audio_seconds", "Audio assessed")
-# Every series exists from the start, or a rate would miss its first count.
-_RESULTS = Counter("phonograde_results", "Results, by status", ["status"])
-RESULTS = {
-    status: _RESULTS.labels(name.removeprefix("STATUS_").lower())
-    for name, status in Status.items()
-    if status
-}
-_GRADES = Counter("phonograde_grades", "Words in results, by grade", ["grade"])
-GRADES = [_GRADES.labels(grade) for grade in ("omitted", 1, 2, 3, 4)]
 RETRIES = Counter("phonograde_peer_retries", "Calls to another service made again", ["peer"])

@@ -61,7 +61,7 @@ class Recognizer:
             clock.end(pcm.seconds)
             last = [r for chunk in pcm.close() for r in clock.chunk(session.hear(chunk))]
             last += clock.stamp(session.finish(pcm.seconds), time.monotonic())
-        clock.close(last[-1])
+        clock.close()
         yield from last
 
 
@@ -109,13 +109,9 @@ class _Clock:
         if self.due <= ended + LIVE_LEAD_SECONDS:
             self.waiting_since = ended
 
-    def close(self, last: AssessResponse) -> None:
+    def close(self) -> None:
         if self.waiting_since is not None:
             metrics.RESULT_DELAY.observe(time.monotonic() - self.waiting_since)
         metrics.AUDIO.inc(self.seconds)
-        metrics.RESULTS[last.result.status].inc()
-        if last.result.HasField("scores"):
-            for word in last.result.words:
-                metrics.GRADES[word.grade].inc()
         if self.seconds >= 1:
             metrics.REAL_TIME_FACTOR.observe((time.thread_time() - self.cpu_seconds) / self.seconds)
