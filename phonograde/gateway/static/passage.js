@@ -50,10 +50,13 @@ export class Passage {
   draw() {
     const focused = this.node.querySelector(":focus")?.dataset.start;
     const parts = [];
+    const worst = new Map(); // of the words at each start
+    this.words.forEach(({ text_start: start, grade = 0 }) =>
+      worst.set(start, Math.max(worst.get(start) ?? 0, grade)));
     let reached = 0;
     for (const word of this.words.filter(Boolean)) {
       if (word.text_start < reached) continue;
-      parts.push(this.slice(reached, word.text_start), this.mark(word));
+      parts.push(this.slice(reached, word.text_start), this.mark(word, worst.get(word.text_start)));
       reached = word.text_end;
     }
     this.node.replaceChildren(...parts, this.slice(reached));
@@ -64,8 +67,7 @@ export class Passage {
     return this.characters.slice(start, end).join("");
   }
 
-  mark({ text_start: start, text_end: end }) {
-    const grade = Math.max(...this.wordsAt(start).map((word) => word.grade ?? 0));
+  mark({ text_start: start, text_end: end }, grade) {
     const text = this.slice(start, end);
     return element("span", {
       class: "word",
