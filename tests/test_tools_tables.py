@@ -94,6 +94,13 @@ def test_text_that_looks_like_a_formula_is_written_as_text_and_read_back(path):
     assert cells(path) == [["=1+1", "@home", "-2"]]
 
 
+def test_a_private_file_stays_private_when_it_is_rewritten(tmp_path):
+    (target := tmp_path / "ratings.csv").touch(0o640)
+    mode = target.stat().st_mode
+    write_file(target, "new")
+    assert (target.read_text(), target.stat().st_mode) == ("new", mode)
+
+
 def test_an_interrupted_write_leaves_the_old_file_and_nothing_else(tmp_path, monkeypatch):
     def interrupted(path, content):
         with path.open("wb") as file:

@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import os
+import shutil
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -41,7 +42,7 @@ def file_errors(path: Path) -> Iterator[None]:
 
 
 def write_file(path: Path, content: str | bytes) -> None:
-    """The file ends up whole, or as it was."""
+    """The file ends up whole, or as it was. It keeps its permissions."""
     content = content.encode() if isinstance(content, str) else content
     with file_errors(path):
         if path.exists() and not path.is_file():  # a pipe or a device must not be replaced
@@ -50,6 +51,9 @@ def write_file(path: Path, content: str | bytes) -> None:
         target = path.resolve()
         part = target.with_name(f".{target.name}.{os.getpid()}.part")
         try:
+            if target.exists():
+                part.touch(0o600)
+                shutil.copymode(target, part)
             part.write_bytes(content)
             part.replace(target)
         finally:
