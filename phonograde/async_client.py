@@ -2,12 +2,14 @@
 
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Iterable
+from contextlib import aclosing
 from typing import Self
 
 from grpc.aio import AioRpcError
 
 from phonograde.audio import AudioSource, in_messages, read_audio
 from phonograde.calls import Prompt, as_config, call_metadata, file_config
+from phonograde.exchange import exchange
 from phonograde.replay import PAUSE_SECONDS, RETRY_BYTES, RETRY_SECONDS, Replay
 from phonograde_common.rpc import Access, calling, open_async_channel
 from phonograde_protos.v1.assessment_pb2 import Result
@@ -46,25 +48,24 @@ class AsyncClient:
         """Grades PCM as it comes. A plain iterable is read on a thread, so it may block."""
         stub, replay = RecognizerStub(self.channel), Replay(self.retry_seconds, self.retry_bytes)
         source = _Source(pcm if isinstance(pcm, AsyncIterable) else _threaded(pcm), replay)
-        metadata = call_metadata(self.access, request_id)
+        config, metadata = as_config(prompt), call_metadata(self.access, request_id)
         try:
             with calling(self.server):
                 while True:
-                    call = stub.Assess(source.requests(as_config(prompt)), metadata=metadata)
+                    call = stub.Assess(metadata=metadata)
                     try:
-                        async for response in call:
-                            if source.failure:
-                                raise source.failure
-                            if replay.is_new(response):
-                                yield response
+                        async with aclosing(exchange(call, source.requests(config))) as responses:
+                            async for response in responses:
+                                if source.failure:
+                                    raise source.failure
+                                if replay.is_new(response):
+                                    yield response
                         return
                     except AioRpcError as error:
                         if source.failure:
                             raise source.failure from None
                         if not replay.worth_retrying(error.code()):
                             raise
-                    finally:
-                        call.cancel()
                     await asyncio.sleep(PAUSE_SECONDS)
         finally:
             source.close()

@@ -13,9 +13,6 @@ RETRY_BYTES = 64 << 20  # the longest stream, at 16 kHz
 MAX_PIECE_BYTES = 64 << 10
 # A call that fails sooner, with no response, probably never reached a recognizer.
 ESTABLISHED_SECONDS = 1.0
-# grpc.aio reports INTERNAL, whatever the server said, if a write meets the end of the call.
-# Asking again brings out the real status.
-MAX_UNEXPLAINED = 8
 
 LOST = frozenset({grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED})
 
@@ -32,7 +29,7 @@ class Replay:
         self.ended = False
         self.given: Counter[Place] = Counter()
         self.seen: Counter[Place] = Counter()  # in this call
-        self.failures = self.unexplained = 0
+        self.failures = 0
         self.established = False
         self.deadline: float | None = None
         self.started = time.monotonic()
@@ -66,9 +63,6 @@ class Replay:
     def worth_retrying(self, code: grpc.StatusCode) -> bool:
         """Notes a failed call. A server that was never reached gets only one more try."""
         self.seen.clear()
-        if code == grpc.StatusCode.INTERNAL:
-            self.unexplained += 1
-            return self.unexplained <= MAX_UNEXPLAINED and not self.forgotten
         now = time.monotonic()
         if not self.failures and now - self.started > ESTABLISHED_SECONDS:
             self.established = True

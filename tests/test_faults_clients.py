@@ -11,6 +11,7 @@ import time
 import grpc
 import pytest
 
+from phonograde import AsyncClient, BusyError, InputError
 from phonograde.load.learners import ASSESS, Crowd, Take
 from phonograde_common.rpc import MAX_REQUEST_BYTES, OPEN
 from phonograde_protos.v1.recognizer_pb2 import AssessConfig, AssessRequest
@@ -69,6 +70,34 @@ def test_the_load_generator_reports_every_refusal_as_one(small):
         crowd = Crowd(small.address, OPEN, streams=50, live=False)
         tally = asyncio.run(crowd.read(itertools.repeat(Take.of(MESSAGES, PROMPT), 200)))
         assert tally.failures == {"RESOURCE_EXHAUSTED": 200}
+        assert all(stream.hang_up() for stream in admitted)
+
+
+@pytest.mark.parametrize(
+    ("others", "config", "error", "code"),
+    [
+        (CAPACITY, CONFIG, BusyError, "RESOURCE_EXHAUSTED"),
+        (0, AssessConfig(text="?"), InputError, "INVALID_ARGUMENT"),
+        (0, AssessConfig(text=PROMPT, strictness=2), InputError, "INVALID_ARGUMENT"),
+    ],
+    ids=["at the start", "after the config", "at the first word"],
+)
+def test_an_error_that_meets_a_write_keeps_its_status(small, others, config, error, code):
+    async def speech():
+        while True:
+            yield SPEECH.audio
+
+    async def refusals():
+        async with AsyncClient(small.address) as client:
+            for _ in range(100):
+                with pytest.raises(error):
+                    [response async for response in client.stream(speech(), config)]
+
+    calls = f"calls_total{{code={code},method=Assess}}"
+    with connect(small) as channel:
+        admitted, before = [Stream(channel).begin() for _ in range(others)], metric(small, calls)
+        asyncio.run(refusals())
+        assert metric(small, calls) == before + 100
         assert all(stream.hang_up() for stream in admitted)
 
 

@@ -5,16 +5,16 @@ import itertools
 import math
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
 import grpc
 
 from phonograde.audio import BYTES_PER_SECOND, in_messages
+from phonograde.exchange import exchange
 from phonograde.results import status_name
-from phonograde_common.rpc import REQUEST_ID, Access, open_async_channel
+from phonograde_common.rpc import Access, open_async_channel
 from phonograde_protos.v1.assessment_pb2 import Result
 from phonograde_protos.v1.recognizer_pb2 import AssessConfig, AssessRequest, AssessResponse
 
@@ -90,9 +90,8 @@ class Crowd:
 
     async def _take(self, call: Call, take: Take) -> None:
         started, word_delays = time.monotonic(), dict[int, float]()
-        sending = asyncio.create_task(self._send(call, take, started))
         try:
-            async for response in call:
+            async for response in exchange(call, self._spoken(take, started)):
                 now, word = time.monotonic() - started, response.word
                 if word.grade:
                     word_delays.setdefault(word.index, now - word.end)
@@ -100,24 +99,17 @@ class Crowd:
             self.tally.failures[error.code().name] += 1
             await asyncio.sleep(REST_SECONDS)
             return
-        finally:
-            sending.cancel()
         result = response.result
         self.tally.audio_seconds += result.audio_seconds
         self.tally.statuses[status_name(result)] += 1
         if self.live:
             self.tally.add_delays(result, now, word_delays)
 
-    async def _send(self, call: Call, take: Take, started: float) -> None:
-        with suppress(asyncio.InvalidStateError, grpc.aio.AioRpcError):  # the reader reports it
-            # A write that meets a refusal would turn its status into INTERNAL.
-            if not (await call.initial_metadata()).get_all(REQUEST_ID):
-                return
-            for message, spoken in zip(take.messages, take.times, strict=True):
-                if self.live:
-                    await asyncio.sleep(started + spoken - time.monotonic())
-                await call.write(message)
-            await call.done_writing()
+    async def _spoken(self, take: Take, started: float) -> AsyncIterator[bytes]:
+        for message, spoken in zip(take.messages, take.times, strict=True):
+            if self.live:
+                await asyncio.sleep(started + spoken - time.monotonic())
+            yield message
 
 
 def for_seconds(takes: Sequence[Take], seconds: float) -> Iterator[Take]:
