@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import grpc
 import pytest
@@ -26,6 +27,7 @@ from tests.operations import (
 )
 from tests.processes import Service, free_port
 from tests.speech import PROMPT, SAMPLE
+from tests.web import Gateway
 
 
 @pytest.mark.parametrize(
@@ -131,6 +133,15 @@ def test_sigterm_to_the_whole_group_drains_and_a_second_one_stops(local):
         assert not any(map(is_running, family))
         with pytest.raises(grpc.RpcError):
             endless.finish()
+
+
+@pytest.mark.parametrize("role", ["gateway", "grader"])
+def test_sigterm_is_obeyed_whichever_thread_takes_it(server, role):
+    with Gateway.before(server.address) if role == "gateway" else Service("--only", role) as served:
+        eventually(lambda: "Serving" in served.output())
+        threads = {int(task.name) for task in Path(f"/proc/{served.process.pid}/task").iterdir()}
+        os.kill(min(threads - {served.process.pid}), signal.SIGTERM)
+        assert served.process.wait(PATIENCE) == 0
 
 
 def refuses(channel):

@@ -4,9 +4,7 @@ import argparse
 import logging
 import os
 import resource
-import signal
 import ssl
-import threading
 from functools import partial
 from pathlib import Path
 
@@ -16,7 +14,7 @@ from phonograde import gateway
 from phonograde.cli.options import whole_number
 from phonograde.files import read_file
 from phonograde.server.cores import usable_cores
-from phonograde.server.front import Drain, Front, Limits, Listening, serve_metrics
+from phonograde.server.front import Drain, Front, Limits, Listening, on_signal, serve_metrics
 from phonograde.server.metrics import SERVER
 from phonograde.server.settings import SERVICES, Settings
 from phonograde_common import __version__
@@ -82,7 +80,7 @@ def run(args: argparse.Namespace) -> None:
     most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     if args.only == "gateway":
-        _run_gateway(args, listening, access)
+        uvloop.run(_run_gateway(args, listening, access))
         return
 
     settings = Settings(
@@ -167,11 +165,9 @@ def _start_gateway(
     return drain
 
 
-def _run_gateway(args: argparse.Namespace, listening: Listening, access: Access) -> None:
-    stop = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: stop.set())
+async def _run_gateway(args: argparse.Namespace, listening: Listening, access: Access) -> None:
+    signalled = on_signal()
     serve_metrics(listening.host, listening.metrics_port)
     drain = _start_gateway(args, listening, access, args.recognizer)
-    stop.wait()
+    await signalled.wait()
     drain(args.drain_seconds)

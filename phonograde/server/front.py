@@ -84,11 +84,9 @@ class Front:
 
     async def run(self, gateway: Callable[[str], Drain] | None) -> None:
         """`gateway` starts the HTTP gateway, given the recognizer's address."""
-        signalled = asyncio.Event()
         try:
             await self.pool.start(self.limits.workers)
-            for number in (signal.SIGINT, signal.SIGTERM):
-                asyncio.get_running_loop().add_signal_handler(number, signalled.set)
+            signalled = on_signal()
             await self._open(gateway)
             gc.freeze()  # or a full collection would stall every stream
             await _first_of(asyncio.create_task(signalled.wait()), *self.pool.tasks)
@@ -157,6 +155,14 @@ class _Everything(Collector):
     async def _workers(self) -> tuple[list[Metric], list[int]]:
         await self.pool.refresh_metrics()
         return self.pool.totals.families(), [worker.pid for worker in self.pool.workers]
+
+
+def on_signal() -> asyncio.Event:
+    """Set by SIGINT or SIGTERM. Unlike a plain handler, the loop wakes whichever thread gets it."""
+    signalled = asyncio.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        asyncio.get_running_loop().add_signal_handler(number, signalled.set)
+    return signalled
 
 
 def serve_metrics(host: str, port: int | None, collector: Collector = REGISTRY) -> None:
