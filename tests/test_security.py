@@ -5,6 +5,7 @@ import logging
 import os
 import socket
 import ssl
+import subprocess
 import sys
 from http.client import HTTPSConnection
 from pathlib import Path
@@ -179,6 +180,21 @@ def test_a_reading_is_neither_logged_nor_stored(secured):
     shown = repr([secured.output(), scrape(f"127.0.0.1:{secured.metrics_port}"), stored]).lower()
     assert not [secret for secret in (name, "brothers", NEW_KEY, PASSWORD) if secret in shown]
     assert not list(secured.home.iterdir())
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        ["-m", "phonograde", "assess", SAMPLE, "--text", PROMPT],
+        ["-c", f"from phonograde import Client; Client().assess({str(SAMPLE)!r}, {PROMPT!r})"],
+        ["-c", "import phonograde_grader.grader as library; library.Grader()"],
+    ],
+)
+def test_onnx_runtime_keeps_no_telemetry(use, tmp_path):
+    """With telemetry on, it puts a device id and its queue of reports in the home folder."""
+    kept = {name: value for name, value in os.environ.items() if name.startswith("NUMBA_")}
+    subprocess.run([sys.executable, *use], env=kept | {"HOME": str(tmp_path)}, check=True)
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_crash_is_logged_without_its_message():

@@ -25,7 +25,6 @@ SPARE_LINES = 8  # kept open for each worker, so that a call need not start a th
 ENVIRONMENT = {
     "MALLOC_ARENA_MAX": "1",  # more arenas would cost memory, and win nothing under the GIL
     "OPENBLAS_NUM_THREADS": "1",
-    "ORT_DISABLE_TELEMETRY": "1",  # it has a thread of its own, and reports to a third party
 }
 log = logging.getLogger(__name__)
 
