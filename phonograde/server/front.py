@@ -27,6 +27,7 @@ from phonograde.server import metrics
 from phonograde.server.pool import Pool
 from phonograde.server.relay import Relay
 from phonograde.server.settings import SERVICES, Settings
+from phonograde.server.slots import Slots
 from phonograde_common.errors import UnavailableError
 from phonograde_common.rpc import KEEPALIVE_MS, MAX_REQUEST_BYTES
 
@@ -75,7 +76,7 @@ class Front:
         self.listening, self.limits, self.names = listening, limits, settings.services
         self.services = [SERVICES[name] for name in settings.services]
         self.pool = Pool(settings)
-        relay = Relay(self.pool, listening.keys, limits.streams, limits.idle_seconds)
+        relay = Relay(self.pool, listening.keys, Slots(limits.streams), limits.idle_seconds)
         self.handlers = [relay.handler(service) for service in self.services]
         self.health = health.aio.HealthServicer()
         self.public: list[grpc.aio.Server] = []

@@ -18,7 +18,7 @@ CALL_SECONDS = Histogram(
     buckets=(0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5),
 )
 ACTIVE = Gauge("phonograde_active_streams", "Streams in progress")
-CAPACITY = Gauge("phonograde_stream_capacity", "The most streams admitted at once")
+CAPACITY = Gauge("phonograde_stream_capacity", "The most streams now admitted at once")
 REFUSED = Counter("phonograde_refused_streams", "Streams refused at capacity")
 STALLED = Counter("phonograde_stalled_streams", "Streams ended for a stalled client", ["cause"])
 RESULTS = Counter("phonograde_results", "Results delivered, by status", ["status"])

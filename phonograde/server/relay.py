@@ -14,6 +14,7 @@ from google.protobuf.descriptor import ServiceDescriptor
 
 from phonograde.server import metrics, wire
 from phonograde.server.pool import Line, Pool
+from phonograde.server.slots import Slots
 from phonograde_common.errors import BusyError, InputError, PhonogradeError
 from phonograde_common.logs import request_id, usable_id
 from phonograde_common.rpc import CODES, REQUEST_ID
@@ -33,9 +34,8 @@ log = logging.getLogger(__name__)
 class Relay:
     pool: Pool
     keys: Sequence[str]
-    max_streams: int
+    slots: Slots
     idle_seconds: float
-    streams: int = 0
     unary_calls: int = 0
 
     def handler(self, service: ServiceDescriptor) -> grpc.GenericRpcHandler:
@@ -45,8 +45,8 @@ class Relay:
                 metrics.CALLS.labels(method.name, code.name)  # or a rate would miss the first one
             handler: grpc.RpcMethodHandler[Any, Any]
             if method.client_streaming:
-                metrics.CAPACITY.set(self.max_streams)
-                metrics.ACTIVE.set_function(lambda: self.streams)
+                metrics.CAPACITY.set_function(lambda: self.slots.capacity)
+                metrics.ACTIVE.set_function(lambda: self.slots.taken)
                 for cause in ("sending", "reading"):
                     metrics.STALLED.labels(cause)
                 stream = partial(self._stream, method.name, metrics.Outcomes())
@@ -74,23 +74,21 @@ class Relay:
     ) -> None:
         with _reported(method, context) as authorization:
             check_key(self.keys, authorization)
-            if self.streams >= self.max_streams:
-                metrics.REFUSED.inc()
-                raise BusyError("the recognizer is at capacity: try again shortly")
-            self.streams += 1
-            try:
+            with self.slots.one():
+                started = time.monotonic()
                 await context.send_initial_metadata(((REQUEST_ID, request_id.get()),))  # admitted
                 async with self.pool.least_busy().call(method) as line:
                     upload = asyncio.create_task(self._upload(context, line))
                     try:
-                        outcomes.count((await self._download(line, context)).result)
+                        result = (await self._download(line, context)).result
                     finally:
                         upload.cancel()
-            finally:
-                self.streams -= 1
+                outcomes.count(result)
+                ended = upload.result()  # a result follows the end of the audio
+                self.slots.answered(result.audio_seconds, started, ended, time.monotonic())
 
-    async def _upload(self, context: Context, line: Line) -> None:
-        """Waiting for the client uses up its patience, and what it sends earns some back."""
+    async def _upload(self, context: Context, line: Line) -> float:
+        """Returns when it ended. Waiting uses up a client's patience, and sending earns it back."""
         patience, total, held = self.idle_seconds, 0, list[bytes]()
         with suppress(ConnectionError):  # `_download` reports the worker's end
             while True:
@@ -103,7 +101,7 @@ class Relay:
                     line.reader.set_exception(
                         InputError("the audio stopped, or came far slower than real time")
                     )
-                    return
+                    return time.monotonic()
                 if not isinstance(message, bytes):
                     break
                 patience += len(message) / SLOWEST_BYTES_PER_SECOND - (time.monotonic() - asked)
@@ -115,6 +113,7 @@ class Relay:
                     held.clear()
                     await line.writer.drain()
             line.writer.write(b"".join(held) + wire.frame(wire.END))
+        return time.monotonic()
 
     async def _download(self, line: Line, context: Context) -> AssessResponse:
         """Returns the last response, once it is sent.
