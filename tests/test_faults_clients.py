@@ -5,7 +5,6 @@ import itertools
 import signal
 import subprocess
 import sys
-import threading
 import time
 
 import grpc
@@ -16,7 +15,6 @@ from phonograde.load.learners import ASSESS, Crowd, Take
 from phonograde_common.rpc import MAX_REQUEST_BYTES, OPEN
 from phonograde_protos.v1.recognizer_pb2 import AssessConfig, AssessRequest
 from phonograde_protos.v1.recognizer_pb2_grpc import RecognizerStub
-from phonograde_recognizer.turns import Turns, standing_aside
 from tests.operations import CONFIG, MESSAGES, Stream, connect, eventually, metric
 from tests.processes import Service
 from tests.speech import PROMPT
@@ -108,27 +106,6 @@ def test_a_learner_is_served_beside_floods(small, expected):
         assert Stream(channel).finish() == expected
         assert all(call.is_active() for call in floods)
     eventually(lambda: active(small) == 0)
-
-
-def test_the_chunk_due_first_gets_the_next_turn_while_its_holder_waits_for_a_peer():
-    turns, order = Turns(), []
-
-    def decode(due):
-        turns.take(due)
-        order.append(due)
-        turns.give_up()
-
-    turns.take(100)
-    threads = [threading.Thread(target=decode, args=[due]) for due in (60, 90, 1, 30)]
-    for thread in threads:
-        thread.start()
-    eventually(lambda: len(turns.waiting) == len(threads))
-    assert order == []
-    with standing_aside():
-        eventually(lambda: order)
-    assert order == [1, 30, 60, 90]
-    turns.give_up()
-    assert not turns.taken
 
 
 def test_a_killed_client_frees_its_slot_and_leaves_no_result(small):

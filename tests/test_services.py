@@ -12,6 +12,7 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
 )
 
 from phonograde.audio import in_messages
+from phonograde.server.beat import CROWD
 from phonograde.server.settings import SERVICES
 from phonograde_protos.v1.assessment_pb2 import Hypothesis, WordHypotheses
 from phonograde_protos.v1.ern_compiler_pb2 import CompileRequest, ListVariantsRequest, RulePack
@@ -19,7 +20,6 @@ from phonograde_protos.v1.ern_compiler_pb2_grpc import ErnCompilerStub
 from phonograde_protos.v1.grader_pb2 import GradeBatchRequest, GradeRequest, SummarizeRequest
 from phonograde_protos.v1.grader_pb2_grpc import GraderStub
 from phonograde_protos.v1.recognizer_pb2 import AssessConfig, AssessRequest
-from phonograde_recognizer.turns import CROWD
 from tests.operations import MESSAGES, Cluster, Stream, connect, eventually, metric
 from tests.processes import run
 from tests.speech import PROMPT, WIND, clip, samples

@@ -9,25 +9,25 @@ import grpc
 import pytest
 
 from phonograde.server.slots import Slots
-from tests.operations import Stream, connect, eventually, metric, workers
+from tests.operations import MESSAGES, Stream, connect, eventually, metric, workers
 from tests.processes import Service
 
 
-def answer(slots, count, over, delay, upload=4.0):
-    """Results for takes of 4 s, spread over some seconds."""
+def answer(slots, count, over, delay, live=True):
+    """Results spread over some seconds."""
     for n in range(count):
         now = over * n / count
-        slots.answered(4.0, now - delay - upload, now - delay, now)
+        slots.answered(live, now - delay, now)
 
 
 @pytest.mark.parametrize(
-    ("over", "delay", "upload", "capacity"),
-    [(10, 0.1, 4, 100), (10, 2, 4, 80), (10, 2, 0.1, 100), (0.2, 2, 4, 98)],
+    ("over", "delay", "live", "capacity"),
+    [(10, 0.1, True, 100), (10, 2, True, 80), (10, 2, False, 100), (0.2, 2, True, 98)],
     ids=["on time", "late", "files", "after one stall"],
 )
-def test_only_lasting_lateness_closes_many_slots(over, delay, upload, capacity):
+def test_only_lasting_lateness_closes_many_slots(over, delay, live, capacity):
     slots = Slots(100)
-    answer(slots, 200, over, delay, upload)
+    answer(slots, 200, over, delay, live)
     assert slots.capacity == capacity
 
 
@@ -56,3 +56,16 @@ def test_a_slow_server_refuses_sooner():
         admitted = [Stream(channel).begin() for _ in range(8)]
         assert Stream(channel).call.code() == grpc.StatusCode.RESOURCE_EXHAUSTED
         assert all(stream.hang_up() for stream in admitted)
+
+
+def test_a_recording_sent_after_a_pause_closes_no_slot():
+    """It takes as long to arrive as live audio would, but is decoded at a file's priority."""
+    with Service("--workers", 1, "--max-streams", 50) as service, connect(service) as channel:
+        [worker] = workers(service)
+        stream = Stream(channel)
+        time.sleep(len(MESSAGES) / 10)
+        os.kill(worker, signal.SIGSTOP)
+        threading.Timer(0.5, os.kill, (worker, signal.SIGCONT)).start()
+        assert stream.finish()[-1].result.words
+        eventually(lambda: metric(service, "active_streams") == 0)
+        assert metric(service, "stream_capacity") == 50

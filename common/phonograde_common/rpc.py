@@ -57,6 +57,8 @@ Methods = dict[str, Callable[[Any], Any]]  # a service's calls, by their gRPC na
 arrival: ContextVar[float] = ContextVar("arrival")
 # The bytes of audio that a stream needs before it has work. Until then, it need not be woken.
 lacking: ContextVar[int] = ContextVar("lacking", default=0)
+# Whether the stream that has just ended came at the pace of speech, so that a learner is waiting.
+was_live: ContextVar[bool] = ContextVar("was_live", default=False)
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,9 @@ class Line:
 
     def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self.reader, self.writer = reader, writer
-        self.wanted = 0  # in this call, by the worker's latest WANT
+        self.held = bytearray()
+        self.was_live = False  # the last stream that it carried
+        self.total = self.wanted = 0  # of this call's messages: so far, and by the latest WANT
 
     @classmethod
     async def through(cls, control: socket.socket) -> tuple[Self, socket.socket]:
@@ -48,6 +50,20 @@ class Line:
                 raise UnavailableError("a worker is not answering: try again") from None
         return cls(*await asyncio.open_unix_connection(sock=ours)), ours
 
+    @property
+    def awaited(self) -> bool:
+        """Whether the messages so far give the worker something to do."""
+        return self.total >= self.wanted
+
+    def hold(self, message: bytes) -> None:
+        self.total += len(message)
+        self.held += wire.frame(wire.MESSAGE, message)
+
+    def flush(self, last: bytes = b"") -> None:
+        if (self.held or last) and not self.writer.is_closing():
+            self.writer.write(bytes(self.held) + last)
+        self.held.clear()
+
     async def receive(self) -> bytes | None:
         """The next message, or None at the end. Raises the worker's error."""
         while True:
@@ -58,8 +74,11 @@ class Line:
                 raise UnavailableError("a worker stopped: try again") from None
             if kind == wire.ERROR:
                 raise pickle.loads(content)
-            if kind != wire.WANT:
-                return content if kind == wire.MESSAGE else None
+            if kind == wire.MESSAGE:
+                return content
+            if kind == wire.END:
+                self.was_live = content == wire.LIVE
+                return None
             self.wanted = int(content)
 
     def close(self) -> None:
@@ -79,7 +98,7 @@ class Worker:
         line = None
         try:
             line = self.spare.pop() if self.spare else (await Line.through(self.control))[0]
-            line.wanted = 0
+            line.total = line.wanted = 0
             opening = wire.frame(wire.CALL, f"{method} {request_id.get()}".encode())
             line.writer.write(opening + frames)
             yield line

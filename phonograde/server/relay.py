@@ -13,7 +13,8 @@ import grpc
 from google.protobuf.descriptor import ServiceDescriptor
 
 from phonograde.server import metrics, wire
-from phonograde.server.pool import Line, Pool
+from phonograde.server.beat import Beat
+from phonograde.server.pool import Line, Pool, Worker
 from phonograde.server.slots import Slots
 from phonograde_common.errors import BusyError, InputError, PhonogradeError
 from phonograde_common.logs import request_id, usable_id
@@ -37,6 +38,9 @@ class Relay:
     slots: Slots
     idle_seconds: float
     unary_calls: int = 0
+
+    def __post_init__(self) -> None:
+        self.beat = Beat(self.pool)
 
     def handler(self, service: ServiceDescriptor) -> grpc.GenericRpcHandler:
         handlers: dict[str, grpc.RpcMethodHandler[Any, Any]] = {}
@@ -75,21 +79,21 @@ class Relay:
         with _reported(method, context) as authorization:
             check_key(self.keys, authorization)
             with self.slots.one():
-                started = time.monotonic()
                 await context.send_initial_metadata(((REQUEST_ID, request_id.get()),))  # admitted
-                async with self.pool.least_busy().call(method) as line:
-                    upload = asyncio.create_task(self._upload(context, line))
+                worker = self.pool.least_busy()
+                async with worker.call(method) as line:
+                    upload = asyncio.create_task(self._upload(context, worker, line))
                     try:
                         result = (await self._download(line, context)).result
                     finally:
                         upload.cancel()
                 outcomes.count(result)
                 ended = upload.result()  # a result follows the end of the audio
-                self.slots.answered(result.audio_seconds, started, ended, time.monotonic())
+                self.slots.answered(line.was_live, ended, time.monotonic())
 
-    async def _upload(self, context: Context, line: Line) -> float:
+    async def _upload(self, context: Context, worker: Worker, line: Line) -> float:
         """Returns when it ended. Waiting uses up a client's patience, and sending earns it back."""
-        patience, total, held = self.idle_seconds, 0, list[bytes]()
+        patience = self.idle_seconds
         with suppress(ConnectionError):  # `_download` reports the worker's end
             while True:
                 asked = time.monotonic()
@@ -106,13 +110,13 @@ class Relay:
                     break
                 patience += len(message) / SLOWEST_BYTES_PER_SECOND - (time.monotonic() - asked)
                 patience = min(patience, self.idle_seconds)
-                total += len(message)
-                held.append(wire.frame(wire.MESSAGE, message))
-                if total >= line.wanted or not message.startswith(AUDIO_TAG):
-                    line.writer.write(b"".join(held))
-                    held.clear()
-                    await line.writer.drain()
-            line.writer.write(b"".join(held) + wire.frame(wire.END))
+                line.hold(message)
+                if not message.startswith(AUDIO_TAG):
+                    line.flush()
+                elif line.awaited:
+                    self.beat.send(worker, line)
+                await line.writer.drain()
+            line.flush(wire.frame(wire.END))
         return time.monotonic()
 
     async def _download(self, line: Line, context: Context) -> AssessResponse:

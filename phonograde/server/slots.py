@@ -8,7 +8,6 @@ from phonograde.server import metrics
 from phonograde_common.errors import BusyError
 
 LATE_SECONDS = 0.15
-LIVE_PACE = 0.8  # audio that comes in less than this share of its length is a file, and may wait
 ASSURED_SHARE = 0.8
 CUT_SHARE, CUT_SECONDS = 0.02, 0.3  # cuts are spaced, so that one stall refuses nobody
 RECOVERY = 0.05  # of a slot, for each result that is not late
@@ -34,9 +33,9 @@ class Slots:
         finally:
             self.taken -= 1
 
-    def answered(self, audio_seconds: float, started: float, ended: float, now: float) -> None:
-        """Learns from a result sent `now`, for audio that came from `started` until `ended`."""
-        if now - ended <= LATE_SECONDS or ended - started < LIVE_PACE * audio_seconds:
+    def answered(self, live: bool, ended: float, now: float) -> None:
+        """Learns from a result sent `now`, for audio that `ended` earlier. A file may wait."""
+        if now - ended <= LATE_SECONDS or not live:
             self.room = min(self.room + RECOVERY, self.most)
         elif now - self.last_cut >= CUT_SECONDS:
             self.room = max(self.room - CUT_SHARE * self.most, ASSURED_SHARE * self.most)

@@ -13,6 +13,7 @@ from phonograde_common.errors import PhonogradeError
 
 CALL, MESSAGE, END, ERROR, WANT = range(5)
 HEADER = struct.Struct("<BdI")
+LIVE = b"live"  # in the END of a stream whose learner was waiting for it
 METRICS = "metrics"  # the one method that is not a service's
 
 

@@ -1,5 +1,6 @@
 """A worker process: a thread for each socket that the front sends. It ends with the front."""
 
+import io
 import logging
 import os
 import pickle
@@ -9,6 +10,8 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import closing, suppress
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from google.protobuf.message import DecodeError, Message
 from google.protobuf.message_factory import GetMessageClass
@@ -18,8 +21,12 @@ from phonograde.server import wire
 from phonograde.server.settings import SERVICES
 from phonograde_common.errors import InputError, PhonogradeError
 from phonograde_common.logs import request_id
-from phonograde_common.rpc import Methods, arrival, lacking
+from phonograde_common.rpc import Methods, arrival, lacking, was_live
 
+if TYPE_CHECKING:
+    from _typeshed import WriteableBuffer
+
+READ_BYTES = 32 << 10
 # How long a thread that is compiling a long prompt may keep the interpreter from a live stream.
 SWITCH_SECONDS = 0.0005
 DESCRIPTORS = {method.name: method for service in SERVICES.values() for method in service.methods}
@@ -33,19 +40,31 @@ def work(control: socket.socket, methods: Methods) -> None:
     with suppress(ConnectionError):
         control.sendall(wire.frame(wire.MESSAGE, b"%d" % os.getpid()))
         while descriptors := socket.recv_fds(control, 1, 1)[1]:
-            line = Line(socket.socket(fileno=descriptors[0]), methods)
+            line = Line(Front(fileno=descriptors[0]), methods)
             threading.Thread(target=line.serve, daemon=True).start()
+
+
+class Front(socket.socket):
+    """Ends as soon as the front hangs up: what an abandoned call has left is not worth decoding."""
+
+    @cached_property
+    def hang_up(self) -> "select.poll":
+        hang_up = select.poll()
+        hang_up.register(self, select.POLLRDHUP)
+        return hang_up
+
+    def recv_into(self, buffer: "WriteableBuffer", nbytes: int = 0, flags: int = 0) -> int:
+        size = super().recv_into(buffer, nbytes, flags)
+        return 0 if self.hang_up.poll(0) else size
 
 
 class Line:
     """Answers the calls on one socket, one after another."""
 
-    def __init__(self, front: socket.socket, methods: Methods) -> None:
+    def __init__(self, front: Front, methods: Methods) -> None:
         self.front, self.methods = front, methods
-        self.incoming = front.makefile("rb")
+        self.incoming = io.BufferedReader(socket.SocketIO(front, "rb"), READ_BYTES)
         self.outgoing = front.makefile("wb")  # a chunk's responses then wake the front only once
-        self.hang_up = select.poll()
-        self.hang_up.register(front, select.POLLRDHUP)
 
     def serve(self) -> None:
         with suppress(ConnectionError), self.front, self.incoming, self.outgoing:
@@ -70,16 +89,20 @@ class Line:
     def _answer(self, name: str) -> None:
         if name == wire.METRICS:
             self._read(), self._read()
-            last = wire.frame(wire.MESSAGE, pickle.dumps(list(REGISTRY.collect())))
+            self._send(wire.MESSAGE, pickle.dumps(list(REGISTRY.collect())))
+            self._send(wire.END)
         elif DESCRIPTORS[name].client_streaming:
             with closing(self.methods[name](self._requests(name))) as responses:
                 for response in responses:
-                    self.outgoing.write(wire.frame(wire.MESSAGE, response.SerializeToString()))
-            last = b""
+                    self._send(wire.MESSAGE, response.SerializeToString())
+            self._send(wire.END, wire.LIVE if was_live.get() else b"")
         else:
             [request] = self._requests(name)
-            last = wire.frame(wire.MESSAGE, self.methods[name](request).SerializeToString())
-        self.outgoing.write(last + wire.frame(wire.END))
+            self._send(wire.MESSAGE, self.methods[name](request).SerializeToString())
+            self._send(wire.END)
+
+    def _send(self, kind: int, content: bytes = b"") -> None:
+        self.outgoing.write(wire.frame(kind, content))
 
     def _requests(self, name: str) -> Iterator[Message]:
         parse = GetMessageClass(DESCRIPTORS[name].input_type).FromString
@@ -94,13 +117,12 @@ class Line:
             received += len(frame[1])
             if received >= wanted and lacking.get():
                 wanted = received + lacking.get()
-                self.outgoing.write(wire.frame(wire.WANT, b"%d" % wanted))
+                self._send(wire.WANT, b"%d" % wanted)
 
     def _read(self) -> tuple[int, bytes]:
         self.outgoing.flush()
         header = self.incoming.read(wire.HEADER.size)
-        # What an abandoned call has left in the socket is not worth decoding.
-        if len(header) == wire.HEADER.size and not self.hang_up.poll(0):
+        if len(header) == wire.HEADER.size:
             kind, sent, size = wire.HEADER.unpack(header)
             arrival.set(sent)
             if len(content := self.incoming.read(size)) == size:

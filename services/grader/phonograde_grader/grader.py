@@ -8,6 +8,7 @@ import numpy as np
 
 from phonograde_common.cache import Shared
 from phonograde_common.errors import InputError
+from phonograde_common.rpc import MAX_BATCH_WORDS
 from phonograde_grader.diagnosis import diagnose
 from phonograde_grader.feedback import feedback
 from phonograde_grader.formulas import DEFAULT, Formula, Formulas, rules_formula
@@ -16,6 +17,8 @@ from phonograde_grader.sentence import NAMES, pace, sentence_features
 from phonograde_grader.syllables import add_syllables
 from phonograde_protos.v1.assessment_pb2 import READING_READ, Scores
 from phonograde_protos.v1.grader_pb2 import (
+    GradeBatchRequest,
+    GradeBatchResponse,
     GradeRequest,
     GradeResponse,
     SummarizeRequest,
@@ -74,6 +77,11 @@ class Grader:
             feedback(word, self.rules if formula.default_weight else formula.equation)
         )
         return response
+
+    def grade_batch(self, batch: GradeBatchRequest) -> GradeBatchResponse:
+        if len(batch.requests) > MAX_BATCH_WORDS:
+            raise InputError(f"one call may grade {MAX_BATCH_WORDS} words at most")
+        return GradeBatchResponse(responses=map(self.grade, batch.requests))
 
     def summarize(self, request: SummarizeRequest) -> SummarizeResponse:
         name = request.grader or "default"

@@ -3,11 +3,9 @@
 from collections.abc import Mapping
 
 from phonograde_common.cache import Shared
-from phonograde_common.errors import InputError
-from phonograde_common.rpc import MAX_BATCH_WORDS, Methods
+from phonograde_common.rpc import Methods
 from phonograde_grader.formulas import Formula
 from phonograde_grader.grader import Grader
-from phonograde_protos.v1.grader_pb2 import GradeBatchRequest, GradeBatchResponse
 
 
 class GraderService(Grader):
@@ -18,8 +16,3 @@ class GraderService(Grader):
             "GradeBatch": self.grade_batch,
             "Summarize": self.summarize,
         }
-
-    def grade_batch(self, batch: GradeBatchRequest) -> GradeBatchResponse:
-        if len(batch.requests) > MAX_BATCH_WORDS:
-            raise InputError(f"one call may grade {MAX_BATCH_WORDS} words at most")
-        return GradeBatchResponse(responses=map(self.grade, batch.requests))

@@ -42,15 +42,22 @@ class Listener:
         self.chunks = 0
 
     def hear(self, chunk: Floats) -> Frames:
+        self.describe(chunk)
+        return self.listen()
+
+    def describe(self, chunk: Floats) -> None:
         started = perf_counter()
         self.samples[:HISTORY_SAMPLES] = self.samples[CHUNK_SAMPLES:]
         self.samples[HISTORY_SAMPLES:] = chunk
         self.mel[:] = log_mel(power_spectra(self.samples))
-        described = perf_counter()
+        metrics.FEATURES.observe(perf_counter() - started)
+
+    def listen(self) -> Frames:
+        """Runs the model on the chunk that was last described."""
+        started = perf_counter()
         self.phase.fill(self.chunks % RING_CHUNKS + RING_CHUNKS * (self.chunks >= RING_CHUNKS))
         self.chunks += 1
         self.step()
-        metrics.MODEL.observe(perf_counter() - described)
-        metrics.FEATURES.observe(described - started)
+        metrics.MODEL.observe(perf_counter() - started)
         probabilities, accents = self.frames
         return Frames(probabilities.copy(), accents.copy())

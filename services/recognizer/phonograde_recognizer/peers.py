@@ -1,19 +1,19 @@
 """What the recognizer needs of the other two services, and the way to them over gRPC."""
 
 import time
-from collections.abc import Sequence
 from functools import cached_property
 from typing import Protocol, TypeVar
 
 import grpc
 
-from phonograde_common.errors import UnavailableError
+from phonograde_common.errors import InputError, PhonogradeError, UnavailableError
 from phonograde_common.logs import request_id
 from phonograde_common.rpc import REQUEST_ID, Access, calling, open_channel
 from phonograde_protos.v1.ern_compiler_pb2 import CompileRequest, CompileResponse
 from phonograde_protos.v1.ern_compiler_pb2_grpc import ErnCompilerStub
 from phonograde_protos.v1.grader_pb2 import (
     GradeBatchRequest,
+    GradeBatchResponse,
     GradeRequest,
     GradeResponse,
     SummarizeRequest,
@@ -21,8 +21,6 @@ from phonograde_protos.v1.grader_pb2 import (
 )
 from phonograde_protos.v1.grader_pb2_grpc import GraderStub
 from phonograde_recognizer import metrics
-from phonograde_recognizer.batches import Batches
-from phonograde_recognizer.turns import standing_aside, unhurried
 
 PAUSE_SECONDS = 0.05  # before the second retry, and each one after it
 TRANSIENT = {
@@ -42,6 +40,8 @@ class CompilerPeer(Protocol):
 
 class GraderPeer(Protocol):
     def grade(self, request: GradeRequest) -> GradeResponse: ...
+
+    def grade_batch(self, batch: GradeBatchRequest) -> GradeBatchResponse: ...
 
     def summarize(self, request: SummarizeRequest) -> SummarizeResponse: ...
 
@@ -65,7 +65,7 @@ class _Remote:
         self, method: "grpc.UnaryUnaryMultiCallable[Request, Response]", request: Request
     ) -> Response:
         deadline, pause = time.monotonic() + self.patience_seconds, 0.0
-        with standing_aside(), calling(f"the {self.name}"):
+        with calling(f"the {self.name}"):
             while True:
                 try:
                     return method(request, timeout=self.call_seconds, metadata=self.metadata)
@@ -99,29 +99,22 @@ class RemoteGrader(_Remote):
 
     name, call_seconds, patience_seconds = "grader", 2.0, 20.0
 
-    def __init__(self, address: str, access: Access) -> None:
-        super().__init__(address, access)
-        self.batches = Batches(self._grade_together)
-
     @cached_property
     def stub(self) -> GraderStub:
         return GraderStub(open_channel(self.address, self.access))
 
     def grade(self, request: GradeRequest) -> GradeResponse:
-        turns = unhurried()
-        with standing_aside():
-            batched = self.batches.join(request, turns) if turns else None
-            return batched or self._call(self.stub.Grade, request)
+        return self._call(self.stub.Grade, request)
 
-    def _grade_together(self, requests: Sequence[GradeRequest]) -> Sequence[GradeResponse]:
-        """Nothing if the call fails. Each stream then asks alone, and gets its own error."""
-        batch = GradeBatchRequest(requests=requests)
+    def grade_batch(self, batch: GradeBatchRequest) -> GradeBatchResponse:
+        """Tried once: if it fails, each stream asks for itself."""
         try:
-            return self.stub.GradeBatch(batch, self.call_seconds, self.metadata).responses
-        except grpc.RpcError as error:
-            if error.code() != grpc.StatusCode.INVALID_ARGUMENT:  # a client's fault raises no alert
+            with calling("the grader"):
+                return self.stub.GradeBatch(batch, self.call_seconds, self.metadata)
+        except PhonogradeError as error:
+            if not isinstance(error, InputError):  # a client's fault raises no alert
                 self.retries.inc()
-            return ()
+            raise
 
     def summarize(self, request: SummarizeRequest) -> SummarizeResponse:
         return self._call(self.stub.Summarize, request)

@@ -6,7 +6,6 @@ import soxr
 from phonograde_protos.v1.recognizer_pb2 import AssessConfig
 from phonograde_recognizer.acoustic import Listener
 from phonograde_recognizer.features import CHUNK_SAMPLES, SAMPLE_RATE, Floats
-from phonograde_recognizer.peers import GraderPeer
 from phonograde_recognizer.script import Script
 from phonograde_recognizer.take import Take
 
@@ -30,7 +29,7 @@ class RateProbe:
         if len(self.chunks) < KEPT_CHUNKS and (self.chunks or chunk.max() > QUIET):
             self.chunks.append((chunk * HALF_SCALE).astype(np.int16))
 
-    def factor(self, script: Script, grader: GraderPeer, share: float) -> float | None:
+    def factor(self, script: Script, share: float) -> float | None:
         """The real rate over the declared one, if that fits the prompt far better than `share`."""
         if not self.chunks:
             return None
@@ -39,7 +38,7 @@ class RateProbe:
         for factor in FACTORS:
             heard = samples[: int(PROBE_CHUNKS * CHUNK_SAMPLES * factor)]
             heard = soxr.resample(heard, SAMPLE_RATE * factor, SAMPLE_RATE, "LQ")
-            take = Take(script, AssessConfig(hypotheses_only=True, nbest=1), grader)
+            take = Take(script, AssessConfig(hypotheses_only=True, nbest=1))
             listener = Listener()
             for chunk in np.pad(heard, (0, -len(heard) % CHUNK_SAMPLES)).reshape(-1, CHUNK_SAMPLES):
                 list(take.advance(listener.hear(chunk)))

@@ -6,16 +6,17 @@ from contextlib import nullcontext
 
 from phonograde_common.cache import Shared
 from phonograde_common.errors import InputError
-from phonograde_common.rpc import arrival, lacking
+from phonograde_common.rpc import arrival, lacking, was_live
 from phonograde_protos.v1.recognizer_pb2 import AssessConfig, AssessRequest, AssessResponse
 from phonograde_recognizer import metrics
 from phonograde_recognizer.dictation import Dictation
-from phonograde_recognizer.features import CHUNK_SAMPLES, SAMPLE_RATE
+from phonograde_recognizer.features import CHUNK_SAMPLES, SAMPLE_RATE, Floats
 from phonograde_recognizer.pcm import Pcm
 from phonograde_recognizer.peers import CompilerPeer, GraderPeer
+from phonograde_recognizer.rounds import Job, Rounds
 from phonograde_recognizer.script import Scripts
 from phonograde_recognizer.session import Session
-from phonograde_recognizer.turns import Turns
+from phonograde_recognizer.steps import Work, alone
 
 CHUNK_SECONDS = CHUNK_SAMPLES / SAMPLE_RATE
 LIVE_LEAD_SECONDS = 2.0  # a stream further ahead of real time is a file, and nobody is waiting
@@ -30,13 +31,13 @@ class Recognizer:
         grader: GraderPeer,
         shared: Shared | None = None,
         dictation: Dictation | None = None,
-        turns: Turns | None = None,
+        rounds: Rounds | None = None,
     ) -> None:
-        """With `turns`, streams decode one at a time, and those at real-time pace go first."""
+        """With `rounds`, streams share one core, and those at real-time pace go first."""
         self.scripts = Scripts(compiler, shared)
         self.grader = grader
         self.dictation = dictation or Dictation()
-        self.turns = turns
+        self.rounds = rounds
 
     def assess(self, requests: Iterable[AssessRequest]) -> Iterator[AssessResponse]:
         requests = iter(requests)
@@ -46,72 +47,83 @@ class Recognizer:
         config: AssessConfig = first.config
         pcm = Pcm(config)
         needs_vosk = config.unscripted or config.transcribe
+        rounds = None if needs_vosk else self.rounds  # Vosk would hold up a whole round
         with (
             self.dictation.lease() if needs_vosk else nullcontext() as vosk,
-            self.turns.shared() if self.turns else nullcontext(),
+            rounds.shared() if rounds else nullcontext(),
         ):
-            session = Session(config, self.scripts, self.grader, vosk)
-            clock = _Clock(None if vosk else self.turns)  # Vosk would sit on the turn
+            stream = _Stream(Session(config, self.scripts, self.grader, vosk), rounds)
             for request in requests:
                 if request.HasField("config"):
                     raise InputError("a stream takes one config: open another for the next prompt")
                 for chunk in pcm.feed(request.audio):
-                    yield from clock.chunk(session.hear(chunk))
+                    yield from stream.hear(chunk)
                 lacking.set(pcm.lacking)
-            clock.end(pcm.seconds)
-            last = [r for chunk in pcm.close() for r in clock.chunk(session.hear(chunk))]
-            last += clock.stamp(session.finish(pcm.seconds), time.monotonic())
-        clock.close()
+            last = stream.finish(pcm.close(), pcm.seconds)
         yield from last
 
 
-class _Clock:
-    """Schedules a stream's work, puts the audio's time on responses, and keeps its metrics."""
+class _Stream:
+    """Schedules a session's work, puts the audio's time on responses, and keeps its metrics."""
 
-    def __init__(self, turns: Turns | None) -> None:
-        self.turns = turns
+    def __init__(self, session: Session, rounds: Rounds | None) -> None:
+        self.session, self.rounds = session, rounds
         self.due = 0.0  # when the chunk in hand would have ended, had the audio come in real time
+        self.arrived, self.live = 0.0, True  # of that chunk
         self.seconds = 0.0
-        self.limit = float("inf")
-        self.waiting_since: float | None = None  # when a live learner's audio ended
-        self.cpu_seconds = time.thread_time()
+        self.cpu_seconds = -time.thread_time()
         self.graded = -1
 
-    def chunk(self, work: Iterator[AssessResponse]) -> list[AssessResponse]:
-        arrived = arrival.get(time.monotonic())
-        self.seconds = min(round(self.seconds + CHUNK_SECONDS, 3), self.limit)
-        self.due = max(self.due + CHUNK_SECONDS, arrived)
-        if not self.turns:
-            return self.stamp(work, arrived)
-        # A result is more urgent than a word's grade.
-        due = self.due if self.waiting_since is None else self.waiting_since - CHUNK_SECONDS
-        self.turns.take(due)
-        try:
-            if due > arrived + LIVE_LEAD_SECONDS:
-                return self.stamp(work, time.monotonic())
-            metrics.QUEUE.observe(time.monotonic() - arrived)
-            return self.stamp(work, arrived)
-        finally:
-            self.turns.give_up()
+    def hear(self, chunk: Floats) -> list[AssessResponse]:
+        self._arrive(CHUNK_SECONDS)
+        return self._do(self._hear(chunk), self.rounds)
 
-    def stamp(self, work: Iterator[AssessResponse], started: float) -> list[AssessResponse]:
-        responses = list(work)
-        for response in responses:
-            response.audio_seconds = self.seconds
-            if response.word.grade and response.word.index > self.graded:
-                self.graded = response.word.index
-                waited = max(self.seconds - response.word.end, 0)
-                metrics.WORD_DELAY.observe(waited + time.monotonic() - started)
-        return responses
+    def finish(self, chunks: Iterable[Floats], seconds: float) -> list[AssessResponse]:
+        def work() -> Work:
+            for chunk in chunks:
+                yield from self._hear(chunk, seconds)
+            yield from self._stamped(self.session.finish())
 
-    def end(self, seconds: float) -> None:
-        self.limit, ended = seconds, arrival.get(time.monotonic())
-        if self.due <= ended + LIVE_LEAD_SECONDS:
-            self.waiting_since = ended
-
-    def close(self) -> None:
-        if self.waiting_since is not None:
-            metrics.RESULT_DELAY.observe(time.monotonic() - self.waiting_since)
+        self._arrive(0.0)
+        responses = self._do(work(), None if self.live else self.rounds)  # a learner is waiting
+        responses.append(
+            AssessResponse(result=self.session.result(seconds), audio_seconds=self.seconds)
+        )
+        was_live.set(self.live)
+        if self.live:
+            metrics.RESULT_DELAY.observe(time.monotonic() - self.arrived)
         metrics.AUDIO.inc(self.seconds)
         if self.seconds >= 1:
-            metrics.REAL_TIME_FACTOR.observe((time.thread_time() - self.cpu_seconds) / self.seconds)
+            metrics.REAL_TIME_FACTOR.observe((self.cpu_seconds + time.thread_time()) / self.seconds)
+        return responses
+
+    def _arrive(self, seconds: float) -> None:
+        self.arrived = arrival.get(time.monotonic())
+        self.due = max(self.due + seconds, self.arrived)
+        self.live = self.due <= self.arrived + LIVE_LEAD_SECONDS
+        if self.rounds and not self.live:
+            self.arrived = time.monotonic()
+
+    def _do(self, work: Work, rounds: Rounds | None) -> list[AssessResponse]:
+        if not rounds:
+            return alone(work, self.session.grader)
+        job = Job(work, self.due, self.live, time.monotonic() + self.live * rounds.patience)
+        responses = rounds.do(job)
+        self.cpu_seconds += job.cpu_seconds
+        return responses
+
+    def _hear(self, chunk: Floats, limit: float = float("inf")) -> Work:
+        self.seconds = min(round(self.seconds + CHUNK_SECONDS, 3), limit)
+        if self.rounds and self.live:
+            metrics.QUEUE.observe(time.monotonic() - self.arrived)
+        yield from self._stamped(self.session.hear(chunk))
+
+    def _stamped(self, work: Work) -> Work:
+        for step in work:
+            if isinstance(step, AssessResponse):
+                step.audio_seconds = self.seconds
+                if step.word.grade and step.word.index > self.graded:
+                    self.graded = step.word.index
+                    waited = max(self.seconds - step.word.end, 0)
+                    metrics.WORD_DELAY.observe(waited + time.monotonic() - self.arrived)
+            yield step

@@ -1,10 +1,10 @@
-"""The recognizer as the server runs it: warm, and with its streams taking turns at one core."""
+"""The recognizer as the server runs it: warm, and with its streams sharing one core."""
 
 from phonograde_common.cache import Shared
 from phonograde_recognizer.dictation import Dictation
 from phonograde_recognizer.peers import CompilerPeer, GraderPeer
 from phonograde_recognizer.recognizer import Recognizer
-from phonograde_recognizer.turns import Turns
+from phonograde_recognizer.rounds import Rounds
 from phonograde_recognizer.warmup import warm_up
 
 
@@ -16,6 +16,6 @@ class RecognizerService(Recognizer):
         shared: Shared | None,
         dictation: Dictation,
     ) -> None:
-        super().__init__(compiler, grader, shared, dictation, Turns())
+        super().__init__(compiler, grader, shared, dictation, Rounds(grader))
         self.methods = {"Assess": self.assess}
         warm_up()

@@ -1,7 +1,5 @@
 """One stream: chunks of audio in, responses out."""
 
-from collections.abc import Iterator
-
 from phonograde_common.packs import resolve
 from phonograde_common.prompts import parse_prompt
 from phonograde_protos.v1.assessment_pb2 import (
@@ -15,7 +13,7 @@ from phonograde_protos.v1.assessment_pb2 import (
     Word,
 )
 from phonograde_protos.v1.grader_pb2 import SummarizeRequest
-from phonograde_protos.v1.recognizer_pb2 import AssessConfig, AssessResponse
+from phonograde_protos.v1.recognizer_pb2 import AssessConfig
 from phonograde_recognizer import metrics, verdict
 from phonograde_recognizer.acoustic import Listener
 from phonograde_recognizer.dictation import TimedWord, Worker
@@ -24,6 +22,7 @@ from phonograde_recognizer.hypotheses import Options
 from phonograde_recognizer.peers import GraderPeer
 from phonograde_recognizer.rates import RateProbe
 from phonograde_recognizer.script import Scripts
+from phonograde_recognizer.steps import STAGE_END, Work
 from phonograde_recognizer.take import Take
 from phonograde_recognizer.unscripted import Unscripted
 
@@ -44,20 +43,21 @@ class Session:
             self.speech = Unscripted(config, scripts, grader)
         else:
             with metrics.COMPILE.time():
-                self.speech = Take(
-                    scripts.make(parse_prompt(config.text), config.rules), config, grader
-                )
+                self.speech = Take(scripts.make(parse_prompt(config.text), config.rules), config)
         self.listener = Listener()
         self.clipping = verdict.ClippingMeter()
         self.probe = RateProbe()
         self.found: list[TimedWord] = []
 
-    def hear(self, chunk: Floats) -> Iterator[AssessResponse]:
+    def hear(self, chunk: Floats) -> Work:
         self.clipping.add(chunk)
-        frames = self.listener.hear(chunk)
+        self.probe.add(chunk)
+        self.listener.describe(chunk)
+        yield STAGE_END
+        frames = self.listener.listen()
+        yield STAGE_END
         found = self.vosk.hear(chunk) if self.vosk else None
         if isinstance(self.speech, Take):
-            self.probe.add(chunk)
             yield from self.speech.advance(frames)
         else:
             self.speech.pending.append(frames)
@@ -67,15 +67,17 @@ class Session:
                 yield from self.speech.utterance(found)
         self.found += found or []
 
-    def finish(self, seconds: float) -> Iterator[AssessResponse]:
+    def finish(self) -> Work:
         found = self.vosk.flush() if self.vosk else []
         self.found += found
         if isinstance(self.speech, Take):
             yield from self.speech.finish()
-            words, extras = self.speech.outcome()
         else:
             yield from self.speech.utterance(found)
-            words, extras = self.speech.words, self.speech.extras
+
+    def result(self, seconds: float) -> Result:
+        """For a session that has finished."""
+        words, extras = self.speech.outcome()
         for extra in extras:
             inside = (
                 w.text for w in self.found if extra.start <= (w.start + w.end) / 2 <= extra.end
@@ -85,10 +87,7 @@ class Session:
         status, message = self._verdict()
         if status != STATUS_OK:
             words = [_ungraded(word) for word in words]
-        response = AssessResponse(
-            result=Result(status=status, message=message, words=words, extras=extras)
-        )
-        result = response.result
+        result = Result(status=status, message=message, words=words, extras=extras)
         result.audio_seconds, result.text = seconds, " ".join(word.text for word in self.found)
         result.versions.model, result.versions.rules = (
             self.listener.model.version,
@@ -108,7 +107,7 @@ class Session:
             if summary.HasField("scores"):
                 result.scores.CopyFrom(summary.scores)
                 result.pace.CopyFrom(summary.pace)
-        yield response
+        return result
 
     def _verdict(self) -> tuple[Status.ValueType, str]:
         if isinstance(self.speech, Unscripted):
@@ -123,7 +122,7 @@ class Session:
         if fit.speech and self.clipping.clipped:
             return STATUS_UNUSABLE_AUDIO, verdict.CLIPPED
         script, share = self.speech.decoder.script, fit.share if fit.on_prompt else 0.0
-        if fit.doubtful and (factor := self.probe.factor(script, self.grader, share)):
+        if fit.doubtful and (factor := self.probe.factor(script, share)):
             direction = "slow" if factor > 1 else "fast"
             advice = verdict.WRONG_RATE.format(factor=max(factor, 1 / factor), direction=direction)
             return STATUS_UNUSABLE_AUDIO, advice

@@ -1,6 +1,6 @@
 """One reading of one prompt: frames in; hypotheses and graded words out."""
 
-from collections.abc import Iterator
+from collections.abc import Generator
 from time import perf_counter
 
 from phonograde_protos.v1.assessment_pb2 import (
@@ -16,8 +16,8 @@ from phonograde_recognizer import metrics
 from phonograde_recognizer.acoustic import Frames, acoustic_model
 from phonograde_recognizer.decoder import Attempt, Change, Decoder
 from phonograde_recognizer.hypotheses import Options
-from phonograde_recognizer.peers import GraderPeer
 from phonograde_recognizer.script import Script
+from phonograde_recognizer.steps import Grading, Work
 from phonograde_recognizer.transcript import Line, Transcript
 from phonograde_recognizer.verdict import Fit
 
@@ -26,23 +26,17 @@ END_OF_SPEECH_FRAMES = 12
 
 class Take:
     def __init__(
-        self,
-        script: Script,
-        config: AssessConfig,
-        grader: GraderPeer,
-        first_frame: int = 0,
-        context: bytes = b"",
+        self, script: Script, config: AssessConfig, first_frame: int = 0, context: bytes = b""
     ) -> None:
         """A take that goes on from another starts at a later frame, with that one's context."""
         self.first_context = context
         self.config = config
-        self.grader = grader
         self.decoder = Decoder(script, Options.of(config), first_frame)
         self.transcript = Transcript(script)
         self.graded: dict[Attempt, tuple[Word, bytes]] = {}  # with the grader's context after it
         self.end_wanted = config.end_of_speech
 
-    def advance(self, frames: Frames) -> Iterator[AssessResponse]:
+    def advance(self, frames: Frames) -> Work:
         started = perf_counter()
         change = self.decoder.advance(frames)
         unfinished = self.decoder.interim()
@@ -61,7 +55,7 @@ class Take:
             self.end_wanted = False
             yield AssessResponse(end_of_speech=EndOfSpeech())
 
-    def finish(self) -> Iterator[AssessResponse]:
+    def finish(self) -> Work:
         return self._announce(self.decoder.finish())
 
     @property
@@ -89,7 +83,7 @@ class Take:
         lines = self.transcript.lines()
         return list(map(self._word, lines)), self.decoder.extras({line.attempt for line in lines})
 
-    def _announce(self, change: Change) -> Iterator[AssessResponse]:
+    def _announce(self, change: Change) -> Work:
         news = self.transcript.apply(change)
         for attempt in change.withdrawn:
             del self.graded[attempt]
@@ -100,7 +94,7 @@ class Take:
             source, attempt.hypotheses = attempt.hypotheses, WordHypotheses()
             source.index, source.text = self.transcript.index(attempt.slot), attempt.slot.word.text
             source.evidence.model = acoustic_model().version
-            _, context = self.graded[attempt] = self._grade(source, context)
+            _, context = self.graded[attempt] = yield from self._grade(source, context)
             if not self.config.hypotheses_only:
                 source.ClearField("evidence")
             if attempt in counted:
@@ -108,7 +102,9 @@ class Take:
         if not self.config.hypotheses_only:
             yield from (AssessResponse(word=self._word(line)) for line in news)
 
-    def _grade(self, source: WordHypotheses, context: bytes) -> tuple[Word, bytes]:
+    def _grade(
+        self, source: WordHypotheses, context: bytes
+    ) -> Generator[Grading, None, tuple[Word, bytes]]:
         if self.config.hypotheses_only:
             times = source.evidence.times
             return Word(
@@ -117,9 +113,11 @@ class Take:
         request = GradeRequest(grader=self.config.grader, word=source, context=context)
         if self.config.HasField("strictness"):
             request.strictness = self.config.strictness
-        with metrics.GRADING.time():
-            response = self.grader.grade(request)
-        return response.word, response.context
+        grading, started = Grading(request), perf_counter()
+        yield grading
+        metrics.GRADING.observe(perf_counter() - started)
+        assert grading.response
+        return grading.response.word, grading.response.context
 
     def _word(self, line: Line) -> Word:
         slot, word = line.slot, Word(reading=READING_OMITTED)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 
 from phonograde_common.errors import InputError
 from phonograde_common.prompts import Token, parse_prompt
@@ -12,6 +13,7 @@ from phonograde_recognizer.dictation import TimedWord
 from phonograde_recognizer.features import CHUNK_FRAMES, FRAME_SECONDS
 from phonograde_recognizer.peers import GraderPeer
 from phonograde_recognizer.script import Scripts
+from phonograde_recognizer.steps import alone
 from phonograde_recognizer.take import Take
 
 MAX_PRONUNCIATIONS = 10_000
@@ -46,9 +48,9 @@ class Unscripted:
         early = int(((found[0].start - SLACK_SECONDS) / FRAME_SECONDS - first) // CHUNK_FRAMES)
         early = min(max(early, 0), len(chunks))
         script = self.scripts.make(tokens, self.config.rules)
-        take = Take(script, self.config, self.grader, first + CHUNK_FRAMES * early, self.context)
-        responses = [response for frames in chunks[early:] for response in take.advance(frames)]
-        responses += take.finish()
+        take = Take(script, self.config, first + CHUNK_FRAMES * early, self.context)
+        responses = alone(chain(*map(take.advance, chunks[early:])), self.grader)
+        responses += alone(take.finish(), self.grader)
         finals = {r.hypothesis.index: r for r in responses if r.hypothesis.is_final}
         self.context = take.context
         for word in take.outcome()[0]:
@@ -61,6 +63,9 @@ class Unscripted:
                 yield final
                 if not self.config.hypotheses_only:
                     yield AssessResponse(word=word)
+
+    def outcome(self) -> tuple[list[Word], list[Extra]]:
+        return self.words, self.extras
 
     def _tokens(self, word: TimedWord) -> list[Token]:
         """Offsets are into the words found, joined by spaces. What is not English is an extra."""
