@@ -26,7 +26,7 @@ from phonograde_common.rpc import Methods, arrival, lacking, was_live
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
 
-READ_BYTES = 32 << 10
+READ_BYTES = 16 << 10  # a chunk, at one read
 # How long a thread that is compiling a long prompt may keep the interpreter from a live stream.
 SWITCH_SECONDS = 0.0005
 DESCRIPTORS = {method.name: method for service in SERVICES.values() for method in service.methods}

@@ -221,7 +221,7 @@ class Follower:
         )
         self.best = self.nodes
         self.tokens.scores[self.best] = 1
-        self.links: Ints = np.zeros((4096, 4), np.int32)
+        self.links: Ints = np.zeros((1024, 4), np.int32)
         self.used = self.frame = 0
         self.trust = 1.0
         self.count = len(graph.token_nodes) - 1

@@ -5,7 +5,7 @@ import numpy as np
 from phonograde_recognizer.acoustic import Frames
 
 WINDOW_FRAMES = 750  # how far back a word can still be moved
-SPARE_FRAMES = 128  # so that the frames are seldom copied
+SPARE_FRAMES = 64  # so that the frames are seldom copied
 
 
 class Window:
