@@ -21,6 +21,7 @@ from phonograde_recognizer.peers import GraderPeer
 from phonograde_recognizer.steps import STAGE_END, Grading, Work, alone
 
 GATHERING_SECONDS = 0.003  # for the threads of chunks that came together to wake
+ASKING_SECONDS = 0.03  # the longest that a word waits for those of later rounds
 FILES_IN_A_ROUND = 4  # which is all that a flood can delay a live stream by
 
 
@@ -68,6 +69,7 @@ class Rounds:
         self.grader = grader
         self.changed = threading.Condition(threading.Lock())
         self.waiting: list[Job] = []  # one of them leads
+        self.asking: list[Job] = []  # for the next call to the grader
         self.start_by = math.inf
         self.busy = False
         self.streams = 0
@@ -97,7 +99,7 @@ class Rounds:
             if job.start_by < self.start_by:
                 self.start_by = job.start_by
                 if not self.busy:
-                    self.changed.notify()
+                    self.changed.notify_all()
         while job.gate.acquire() and job.duty:
             job.duty(job)
         if job.error:
@@ -111,7 +113,7 @@ class Rounds:
         _advance(jobs)
         with self.changed:
             self.busy = False
-            self.changed.notify()
+            self.changed.notify_all()
         spent = time.thread_time() - started
         for job in jobs:
             job.cpu_seconds = spent / len(jobs) - (spent if job is own else 0)
@@ -132,15 +134,22 @@ class Rounds:
             return [job for job in ranked if job not in self.waiting]
 
     def _disband(self, jobs: list[Job]) -> None:
-        """Those who need a grade stay together, and the first of them asks for all."""
-        asking = [job for job in jobs if job.grading][:MAX_BATCH_WORDS]
-        if len(asking) > 1:
-            jobs = [job for job in jobs if job not in asking]
-            asking[0].wake(lambda _: self._grade(asking))
-        for job in jobs:
-            job.wake()
+        """Those who need a grade join the next call, and the first of them makes it."""
+        with self.changed:
+            for job in jobs:
+                if job.grading and len(self.asking) < MAX_BATCH_WORDS:
+                    if not self.asking:
+                        job.wake(self._grade)
+                    self.asking.append(job)
+                else:
+                    job.wake()
 
-    def _grade(self, jobs: list[Job]) -> None:
+    def _grade(self, own: Job) -> None:
+        with self.changed:
+            self.changed.wait_for(lambda: not (self.busy or self.waiting), ASKING_SECONDS)
+            jobs, self.asking = self.asking, []
+        if jobs == [own]:
+            return own.wake()
         gradings = [job.grading for job in jobs if job.grading]
         batch = GradeBatchRequest(requests=[grading.request for grading in gradings])
         try:
