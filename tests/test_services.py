@@ -136,8 +136,17 @@ def test_a_crowd_shares_calls_to_the_grader_and_neither_grades_nor_errors(apart,
     assert metric(apart["recognizer"], "peer_retries_total{peer=grader}") == 0
 
 
-@pytest.mark.parametrize(("rate", "piece"), [(16_000, 333), (16_000, 3200), (17_000, 501)])
-def test_a_response_waits_for_no_more_audio_than_it_needs(apart, local, rate, piece):
+@pytest.mark.parametrize(
+    ("rate", "piece", "others"),
+    [
+        (16_000, 333, 0),
+        (16_000, 3200, 0),
+        (17_000, 501, 0),
+        (16_000, 3200, CROWD),
+        (17_000, 501, CROWD),
+    ],
+)
+def test_a_response_waits_for_no_more_audio_than_it_needs(apart, local, rate, piece, others):
     audio, config = b"".join(MESSAGES)[:64_000], AssessConfig(text=PROMPT, sample_rate=rate)
     pieces, sent = [audio[n : n + piece] for n in range(0, len(audio), piece)], []
 
@@ -149,6 +158,8 @@ def test_a_response_waits_for_no_more_audio_than_it_needs(apart, local, rate, pi
 
     due = [(len(sent), response) for response in local.stream(speech(), config)]
     with connect(apart["recognizer"]) as channel:
+        crowd = [Stream(channel) for _ in range(others)]
+        assert all(other.call.initial_metadata() for other in crowd)
         stream, done = Stream(channel, config), 0
         stream.unsent = iter(pieces)
         for needed, response in due:

@@ -7,7 +7,7 @@ from phonograde.server.pool import Line, Pool, Worker
 
 CROWD = 8  # streams in a worker. Fewer would gain too little from waiting
 BEAT_SECONDS = 0.16
-MOST_HELD_BYTES = 32 << 10  # more than any live stream sends in a beat
+MOST_HELD_BYTES = 64 << 10  # more than a live stream sends in a beat
 
 
 class Beat:
