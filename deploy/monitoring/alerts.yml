@@ -42,8 +42,8 @@ groups:
         annotations:
           summary: "{{ $value | humanizePercentage }} of results take more than 500 ms."
           action: >-
-            A slow queue stage means that the recognizers lack CPU, and a slow grading stage that
-            the graders do.
+            A queue stage over 250 ms means that the recognizers lack CPU, and a slow grading stage
+            that the graders do.
 
       - alert: PhonogradeGatewayFailing
         expr: |

@@ -1,6 +1,6 @@
 """Shares one core among streams, in rounds that take a chunk of each through one stage at a time.
 
-A chunk costs half as much when the stage before it has left the model and the code in the
+A chunk costs much less when the one before it has left the model and the code in the
 processor's caches, and a call to a grader costs more than a grade. The thread of one waiting stream
 does a whole round.
 """
