@@ -1,6 +1,6 @@
 # From the repository's root: docker build -f deploy/Dockerfile -t phonograde .
 # pynini has wheels for x86-64 only.
-FROM --platform=linux/amd64 python:3.11-slim-bookworm
+FROM --platform=linux/amd64 python:3.14-slim-trixie
 
 RUN --mount=type=bind,target=/source pip install --no-cache-dir /source
 

@@ -16,7 +16,7 @@ from phonograde_protos.v1.assessment_pb2 import Result
 from phonograde_protos.v1.recognizer_pb2 import AssessConfig, AssessRequest, AssessResponse
 from phonograde_protos.v1.recognizer_pb2_grpc import RecognizerStub
 
-Responses = AsyncGenerator[AssessResponse, None]
+Responses = AsyncGenerator[AssessResponse]
 
 
 class AsyncClient:

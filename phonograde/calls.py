@@ -34,6 +34,6 @@ def importing_services() -> Iterator[None]:
         yield
     except ModuleNotFoundError as error:
         raise InputError(
-            f"{error.name} is missing: the services run on Linux x86-64 only."
+            f"{error.name} is missing: the services run on Linux x86-64 with Python 3.14 only."
             " Elsewhere, give the address of a server (`assess --server HOST:PORT`)"
         ) from error

@@ -26,7 +26,7 @@ class Client:
 
     def __init__(
         self,
-        server: "str | Recognizer | None" = None,
+        server: str | Recognizer | None = None,
         access: Access | None = None,
         *,
         retry_seconds: float = RETRY_SECONDS,

@@ -7,7 +7,6 @@ and the server's, it keeps whichever comes second.
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterable
 from contextlib import suppress
-from typing import TypeVar
 
 from grpc.aio import AioRpcError, StreamStreamCall
 
@@ -15,13 +14,10 @@ MADE_UP = "Internal error from Core"
 STATUS_SECONDS = 5.0  # the server's status has already reached the machine
 POLL_SECONDS = 0.001
 
-Request = TypeVar("Request")
-Response = TypeVar("Response")
 
-
-async def exchange(
+async def exchange[Request, Response](
     call: StreamStreamCall[Request, Response], requests: AsyncIterable[Request]
-) -> AsyncGenerator[Response, None]:
+) -> AsyncGenerator[Response]:
     """Sends the requests while it yields the responses. Closing it cancels the call."""
     sending = asyncio.create_task(_send(call, requests))
 
@@ -42,7 +38,7 @@ async def exchange(
         call.cancel()
 
 
-async def _send(
+async def _send[Request, Response](
     call: StreamStreamCall[Request, Response], requests: AsyncIterable[Request]
 ) -> None:
     with suppress(asyncio.InvalidStateError, AioRpcError):  # the reader reports the call's end

@@ -43,7 +43,7 @@ def _row(path: Path, number: int, line: str) -> Row:
         fields = json.loads(line)
         json.dumps(fields, ensure_ascii=False).encode()  # refuses half a surrogate pair
         fields = {name.strip().lower(): value for name, value in fields.items()}
-    except (ValueError, AttributeError, RecursionError):
+    except ValueError, AttributeError, RecursionError:
         return Row(number, path, "", {}, f"{path}:{number}: not a JSON object")
     name, audio, text = fields.get("id", number), fields.get("audio"), fields.get("text", "")
     if not isinstance(audio, str) or not audio.strip():

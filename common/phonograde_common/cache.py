@@ -6,7 +6,6 @@ import threading
 import time
 from collections import OrderedDict
 from collections.abc import Callable, Mapping, Sequence
-from typing import TypeVar
 
 from prometheus_client import Counter
 
@@ -25,7 +24,6 @@ SEAL_BYTES = 8
 LOOKUPS = Counter("phonograde_ern_lookups", "Words' networks, by where they were found", ["source"])
 REDIS_FAILURES = Counter("phonograde_redis_failures", "Redis calls that failed", ["cause"])
 log = logging.getLogger(__name__)
-T = TypeVar("T")
 
 
 def _seal(key: str, value: bytes) -> bytes:
@@ -52,10 +50,10 @@ class Shared:
             )
             pool = self.redis.connection_pool
             pool.connection_class(**pool.connection_kwargs)  # refuses an unknown option now
-        except (ValueError, TypeError, redis.RedisError):
+        except ValueError, TypeError, redis.RedisError:
             raise InputError("a Redis URL looks like redis://HOST:PORT or rediss://...") from None
 
-    def _try(self, call: Callable[[], T]) -> T | None:
+    def _try[T](self, call: Callable[[], T]) -> T | None:
         if time.monotonic() < self.resting_until:
             return None
         try:

@@ -34,7 +34,11 @@ def main() -> None:
     # Streams are the unit of parallel work; BLAS threads would only spin between small products.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
-    parser = Parser(prog="phonograde", description="Real-time English pronunciation assessment.")
+    parser = Parser(
+        prog="phonograde",
+        description="Real-time English pronunciation assessment.",
+        suggest_on_error=True,
+    )
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():

@@ -58,7 +58,7 @@ class Guard:
             jwt.decode(presented, _signer(secret), [ALGORITHM], options={"require": ["exp"]})
         except jwt.ExpiredSignatureError:
             raise _refusal("the token has expired") from None
-        except (jwt.InvalidTokenError, KeyError):
+        except jwt.InvalidTokenError, KeyError:
             raise _refusal("the API key or token is not valid") from None
 
     def issue(self, key: str, seconds: int = TOKEN_SECONDS) -> str:

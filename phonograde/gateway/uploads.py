@@ -35,7 +35,7 @@ class Uploads:
         self.decoders = ThreadPoolExecutor(DECODING_THREADS, "decoder")
 
     @contextmanager
-    def receiving(self, request: Request) -> Iterator["Upload"]:
+    def receiving(self, request: Request) -> Iterator[Upload]:
         upload = Upload(request, self)
         try:
             yield upload
@@ -48,7 +48,7 @@ class Upload:
         self.request, self.shared = request, shared
         self.held = 0
 
-    async def body(self) -> AsyncGenerator[bytes, None]:
+    async def body(self) -> AsyncGenerator[bytes]:
         _check_size(int(self.request.headers.get("content-length", 0)))
         deadline = asyncio.get_running_loop().time() + UPLOAD_SECONDS
         chunks = self.request.stream()

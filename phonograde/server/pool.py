@@ -25,6 +25,7 @@ SPARE_LINES = 8  # kept open for each worker, so that a call need not start a th
 ENVIRONMENT = {
     "MALLOC_ARENA_MAX": "1",  # more arenas would cost memory, and win nothing under the GIL
     "OPENBLAS_NUM_THREADS": "1",
+    "DUCC0_NUM_THREADS": "1",  # or SciPy's first FFT starts a pool of threads, before the fork
 }
 log = logging.getLogger(__name__)
 
@@ -70,7 +71,7 @@ class Line:
             try:
                 kind, _, size = wire.HEADER.unpack(await self.reader.readexactly(wire.HEADER.size))
                 content = await self.reader.readexactly(size)
-            except (asyncio.IncompleteReadError, ConnectionError):
+            except asyncio.IncompleteReadError, ConnectionError:
                 raise UnavailableError("a worker stopped: try again") from None
             if kind == wire.ERROR:
                 raise pickle.loads(content)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
 import grpc
 from google.protobuf.descriptor import ServiceDescriptor
@@ -27,7 +27,7 @@ SLOWEST_BYTES_PER_SECOND = 4000  # a quarter of real time, for the leanest audio
 AUDIO_TAG = AssessRequest(audio=b"").SerializeToString()[:1]  # any other message is never held
 COUNTED_CODES = (grpc.StatusCode.OK, grpc.StatusCode.CANCELLED, grpc.StatusCode.INTERNAL)
 
-Context: TypeAlias = "grpc.aio.ServicerContext[bytes, bytes]"
+type Context = grpc.aio.ServicerContext[bytes, bytes]
 log = logging.getLogger(__name__)
 
 

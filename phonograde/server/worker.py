@@ -8,10 +8,9 @@ import select
 import socket
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Buffer, Iterator
 from contextlib import closing, suppress
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from google.protobuf.message import DecodeError, Message
 from google.protobuf.message_factory import GetMessageClass
@@ -22,9 +21,6 @@ from phonograde.server.settings import SERVICES
 from phonograde_common.errors import InputError, PhonogradeError
 from phonograde_common.logs import request_id
 from phonograde_common.rpc import Methods, arrival, lacking, was_live
-
-if TYPE_CHECKING:
-    from _typeshed import WriteableBuffer
 
 READ_BYTES = 16 << 10  # a chunk, at one read
 # How long a thread that is compiling a long prompt may keep the interpreter from a live stream.
@@ -48,12 +44,12 @@ class Front(socket.socket):
     """Ends as soon as the front hangs up: what an abandoned call has left is not worth decoding."""
 
     @cached_property
-    def hang_up(self) -> "select.poll":
+    def hang_up(self) -> select.poll:
         hang_up = select.poll()
         hang_up.register(self, select.POLLRDHUP)
         return hang_up
 
-    def recv_into(self, buffer: "WriteableBuffer", nbytes: int = 0, flags: int = 0) -> int:
+    def recv_into(self, buffer: Buffer, nbytes: int = 0, flags: int = 0) -> int:
         size = super().recv_into(buffer, nbytes, flags)
         return 0 if self.hang_up.poll(0) else size
 

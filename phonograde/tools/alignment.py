@@ -37,7 +37,7 @@ def _align(pronunciations: tuple[Pronunciation, ...]) -> tuple[Column, ...]:
     best = {origin: (0.0, origin)}  # each cell's cost, and the cell before it
     for cell in cells:
         for move in moves:
-            if (before := tuple(map(sub, cell, move))) in best:
+            if (before := tuple(map(sub, cell, move, strict=True))) in best:
                 steps = zip(pronunciations, before, move, strict=True)
                 phones = tuple([phones[n] if step else None for phones, n, step in steps])
                 total = best[before][0] + column_cost(phones)

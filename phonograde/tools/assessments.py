@@ -64,7 +64,7 @@ def read_results(path: Path, utterances: Sequence[Utterance]) -> list[Result]:
                 fields = json.loads(line) if line.strip() else None
                 if fields is not None and (name := str(fields["id"]).strip()) in wanted:
                     results[name] = _result(fields)
-            except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+            except ValueError, KeyError, TypeError, AttributeError, RecursionError:
                 problem = "not a result of `phonograde assess --manifest FILE --json`"
                 raise InputError(f"{path}:{number}: {problem}") from None
     if missing := [utterance.id for utterance in utterances if utterance.id not in results]:

@@ -92,7 +92,7 @@ def _read_marks(words: list[WrittenWord], entries: Any, where: str) -> None:
             reading = "phone_scores", "lists with a mark for each of 'phones'"
             if "phone_scores" in entry:
                 word.marks = Marks.of(entry, where)
-        except (ValueError, TypeError, KeyError, AttributeError, OverflowError):
+        except ValueError, TypeError, KeyError, AttributeError, OverflowError:
             problem = f"{reading[0]!r} must be {reading[1]}"
             raise InputError(f"{where}, word {position}: {problem}") from None
 

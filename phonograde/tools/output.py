@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from rich.console import Console
 from rich.progress import track
@@ -17,7 +17,6 @@ from rich.progress import track
 from phonograde_common.errors import InputError
 
 FORMULA_SIGNS = ("=", "+", "-", "@")
-T = TypeVar("T")
 
 
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None] = ()) -> None:
@@ -75,7 +74,7 @@ def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[objec
     write_file(path, content.encode("utf-8" if content.isascii() else "utf-8-sig"))
 
 
-def progress(items: Iterable[T], description: str, total: int | None = None) -> Iterable[T]:
+def progress[T](items: Iterable[T], description: str, total: int | None = None) -> Iterable[T]:
     """Shows a bar on standard error, if that is a terminal."""
     console = Console(stderr=True)
     hidden = not console.is_terminal

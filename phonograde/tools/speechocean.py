@@ -45,7 +45,7 @@ def read_scores(release: Path) -> dict[str, Any]:
         return dict(json.loads(read_text(path)).items())
     except json.JSONDecodeError as error:
         raise InputError(f"{path}:{error.lineno}: not JSON: {error.msg}") from None
-    except (AttributeError, RecursionError):
+    except AttributeError, RecursionError:
         raise InputError(f"{path}: not an object with an entry for each utterance") from None
 
 

@@ -39,7 +39,7 @@ def _tiers(path: Path) -> dict[str, Tier]:
             raise InputError(f"{path}: larger than the limit of {MAX_TEXTGRID_BYTES:,} bytes")
         try:
             grid = textgrid.openTextgrid(str(path), False, "silence", "rename")
-        except (PraatioException, ValueError, LookupError, TypeError, AttributeError):
+        except PraatioException, ValueError, LookupError, TypeError, AttributeError:
             raise InputError(f"{path}: not a TextGrid in UTF-8 or UTF-16, or damaged") from None
     return {
         tier.name.strip().casefold().removesuffix("s"): Tier(list(tier.entries))

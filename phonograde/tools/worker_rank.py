@@ -6,7 +6,6 @@ The gradation paper names the idea and gives no formula. This one is ours: see d
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -20,7 +19,6 @@ MIN_COMPARISONS = 20  # for a rater to be judged
 MAX_RATERS_PER_WORD = 500
 DAMPING = 0.85  # as in PageRank
 ITERATIONS = 500
-Key = TypeVar("Key")
 
 
 @dataclass(frozen=True)
@@ -84,7 +82,7 @@ def rank_raters(
     return sorted(raters, key=lambda rater: 1 if rater.rank is None else -rater.rank)
 
 
-def reliable_ratings(
+def reliable_ratings[Key](
     ratings: Mapping[Key, Mapping[str, int]], raters: Collection[Rater]
 ) -> dict[Key, dict[str, int]]:
     """Each word's grades from the reliable raters. It may be left with none."""

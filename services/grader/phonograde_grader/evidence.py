@@ -75,7 +75,7 @@ def read_evidence(word: WordHypotheses) -> Heard:
         sound = np.concatenate([lengths, accents], 1, dtype=np.float32)
         if not (np.isfinite(sound.sum()) and 0 <= both.min() <= both.max() <= 1.001):
             raise ValueError
-    except (ValueError, KeyError, IndexError):
+    except ValueError, KeyError, IndexError:
         raise InputError("the evidence does not fit the expected phones") from None
 
     # Dividing by the priors leaves what the audio says, whatever the rule pack.
@@ -86,8 +86,9 @@ def read_evidence(word: WordHypotheses) -> Heard:
     sounds[layout.right] = 0
     shares[:, 1], shares[:, 2] = sounds.sum(1), sounds[:, NO_PHONE]
     wrong = np.sqrt(sounds).take(layout.sites, 0).reshape(count, -1)
+    logs = np.divide(np.log(shares + 1e-5), 5, dtype=np.float32)
     inputs = Inputs(
-        (np.log(shares + 1e-5) / 5).take(layout.sites, 0).reshape(count, -1),
+        logs.take(layout.sites, 0).reshape(count, -1),
         np.concatenate([wrong, layout.identity], 1),
         sound,
         layout.neighbours,

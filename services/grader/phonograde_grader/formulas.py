@@ -53,7 +53,7 @@ def load(content: bytes, source: str) -> Formula:
         offset, weight = float(fields["offset"]), float(fields["default_weight"])
         if not all(map(math.isfinite, (offset, weight, *scores.values()))):
             raise ValueError
-    except (ValueError, KeyError, TypeError, AttributeError):
+    except ValueError, KeyError, TypeError, AttributeError:
         raise InputError(f"{source}: not a grader file, or damaged") from None
     return Formula(Equation(offset, scores), weight)
 

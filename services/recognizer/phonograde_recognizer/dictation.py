@@ -57,7 +57,7 @@ class Worker:
             ready = select.poll()
             ready.register(answers)
             words = json.loads(answers.readline() if ready.poll(1000 * ANSWER_SECONDS) else b"")
-        except (OSError, ValueError):
+        except OSError, ValueError:
             self.stop()
             raise UnavailableError("Vosk stopped, or could not load its model") from None
         return None if words is None else [TimedWord(*word) for word in words]

@@ -129,4 +129,5 @@ def final(
     evidence.times.extend([round(time, 3) for time in (*times, limits[1])])
     evidence.posteriors = posteriors.astype("<f4").tobytes()
     evidence.priors, evidence.accents = sites.weights.tobytes(), accents.tobytes()
-    return word, sum(map(posteriors.item, range(1, len(sites.right), 2), sites.right[1::2]))
+    phones = range(1, len(sites.right), 2)
+    return word, sum(map(posteriors.item, phones, sites.right[1::2], strict=True))

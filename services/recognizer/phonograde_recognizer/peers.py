@@ -2,7 +2,7 @@
 
 import time
 from functools import cached_property
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 import grpc
 
@@ -29,9 +29,6 @@ TRANSIENT = {
     grpc.StatusCode.DEADLINE_EXCEEDED,
     grpc.StatusCode.RESOURCE_EXHAUSTED,
 }
-
-Request = TypeVar("Request")
-Response = TypeVar("Response")
 
 
 class CompilerPeer(Protocol):
@@ -61,8 +58,8 @@ class _Remote:
     def metadata(self) -> tuple[tuple[str, str], ...]:
         return (*self.access.metadata, (REQUEST_ID, request_id.get()))
 
-    def _call(
-        self, method: "grpc.UnaryUnaryMultiCallable[Request, Response]", request: Request
+    def _call[Request, Response](
+        self, method: grpc.UnaryUnaryMultiCallable[Request, Response], request: Request
     ) -> Response:
         deadline, pause = time.monotonic() + self.patience_seconds, 0.0
         with calling(f"the {self.name}"):

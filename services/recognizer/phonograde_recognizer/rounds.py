@@ -37,10 +37,10 @@ class Job:
     grading: Grading | None = None  # that the work has stopped at
     error: Exception | None = None
     cpu_seconds: float = 0.0  # its own, less what its thread spent on the round
-    duty: "Duty | None" = None
+    duty: Duty | None = None
     gate: threading.Lock = field(default_factory=threading.Lock)
 
-    def wake(self, duty: "Duty | None" = None) -> None:
+    def wake(self, duty: Duty | None = None) -> None:
         """Lets its thread go on, or gives that something to do for the others."""
         self.duty = duty
         self.gate.release()
@@ -61,7 +61,7 @@ class Job:
         return False
 
 
-Duty = Callable[[Job], None]
+type Duty = Callable[[Job], None]
 
 
 class Rounds:
@@ -149,7 +149,8 @@ class Rounds:
             self.changed.wait_for(lambda: not (self.busy or self.waiting), ASKING_SECONDS)
             jobs, self.asking = self.asking, []
         if jobs == [own]:
-            return own.wake()
+            own.wake()
+            return
         gradings = [job.grading for job in jobs if job.grading]
         batch = GradeBatchRequest(requests=[grading.request for grading in gradings])
         try:
