@@ -13,6 +13,7 @@ import socket
 import sys
 from contextlib import suppress
 
+from phonograde.calls import importing_services
 from phonograde.server import wire
 from phonograde.server.settings import Settings
 from phonograde.server.worker import work
@@ -60,7 +61,8 @@ def main() -> None:
     front = socket.socket(fileno=int(sys.argv[1]))
     gc.disable()
     try:
-        methods = load(settings)
+        with importing_services():
+            methods = load(settings)
     except PhonogradeError as error:
         front.sendall(wire.error_frame(error))
         return
