@@ -2,11 +2,11 @@
 
 import argparse
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -30,7 +30,15 @@ from phonograde_recognizer.features import (
 from training import corpus
 from training.augment import Augmenter
 from training.corpus import Utterance
-from training.encoder import ACCENT_WIDTH, FAST_BFLOAT16, WIDTH, Encoder, from_whisper
+from training.encoder import (
+    ACCENT_WIDTH,
+    FAST_BFLOAT16,
+    WHISPER,
+    WIDTH,
+    Encoder,
+    Shape,
+    from_whisper,
+)
 from training.narrowing import narrow
 from training.soap import Soap
 from training.targets import RATINGS, Graph, build_graph, graph_loss
@@ -40,6 +48,7 @@ NATIVE_SECONDS = 44  # a step's audio: takes are added until each of these is pa
 LEARNER_SECONDS = 23
 WARM_UP_STEPS = 100
 NARROW_AFTER = 1250  # steps; the optimizer then starts afresh, with a third of the warm-up
+NARROWED = WHISPER._replace(feed=512)
 WEIGHT_DECAY, GENTLE_WEIGHT_DECAY = 0.2, 0.05
 RATING_WEIGHT = 0.15
 TEACHER_WEIGHT = 4.0
@@ -77,6 +86,15 @@ def described(take: Utterance, augmenter: Augmenter | None) -> tuple[Floats, NDA
     return mel, (hops[:: FRAME_SAMPLES // HOP_SAMPLES] * HOP_SAMPLES - lead) / stretch
 
 
+def packed(mels: Sequence[Floats]) -> tuple[Tensor, Tensor, list[int]]:
+    """Takes laid end to end, then padding: the bands, each chunk's take, and each take's chunks."""
+    chunks = [len(mel) // CHUNK_HOPS for mel in mels]
+    chunks.append(-sum(chunks) % LEFT_CHUNKS)
+    mel = np.pad(np.concatenate(mels), ((0, chunks[-1] * CHUNK_HOPS + 3), (0, 0)), "edge")
+    owners = torch.arange(len(chunks)).repeat_interleave(torch.tensor(chunks))
+    return torch.from_numpy(mel), owners, chunks
+
+
 class Trainee(nn.Module):
     """The encoder, with heads that make it predict the experts' ratings and the teacher."""
 
@@ -89,16 +107,19 @@ class Trainee(nn.Module):
         )
         self.imitate = nn.Sequential(nn.LayerNorm(WIDTH), nn.Linear(WIDTH, TEACHER_WIDTH))
 
+    @classmethod
+    def of(cls, weights: Mapping[str, Tensor]) -> Self:
+        model = cls(Encoder(Shape.of(weights)))
+        model.load_state_dict(weights)
+        return model
+
     def listen(self, takes: list[Utterance], augmenter: Augmenter | None) -> list[Heard]:
         """Runs the encoder over takes laid end to end, and returns each one's outputs."""
         mels, moments = zip(*(described(take, augmenter) for take in takes), strict=True)
-        chunks = [len(mel) // CHUNK_HOPS for mel in mels]
-        chunks.append(-sum(chunks) % LEFT_CHUNKS)
-        packed = np.pad(np.concatenate(mels), ((0, chunks[-1] * CHUNK_HOPS + 3), (0, 0)), "edge")
-        owners = torch.arange(len(chunks)).repeat_interleave(torch.tensor(chunks))
+        mel, owners, chunks = packed(mels)
         if self.training:
             owners += (torch.rand(len(owners)) < FORGETTING_SHARE).cumsum(0)
-        hidden = self.encoder(torch.from_numpy(packed), owners)
+        hidden = self.encoder(mel, owners)
         sizes = [count * CHUNK_FRAMES for count in chunks]
         parts = [part.split(sizes)[:-1] for part in (*self.encoder.outputs(hidden), hidden)]
         return [Heard(*heard) for heard in zip(*parts, moments, strict=True)]
@@ -124,13 +145,13 @@ class Trainee(nn.Module):
 
 
 def batches(
-    examples: list[Example], seconds: float, rng: np.random.Generator
-) -> Iterator[list[Example]]:
-    batch: list[Example] = []
+    takes: list[Utterance], seconds: float, rng: np.random.Generator
+) -> Iterator[list[Utterance]]:
+    batch: list[Utterance] = []
     while True:
-        for index in rng.permutation(len(examples)):
-            batch.append(examples[index])
-            if sum(len(take.samples) for take, _ in batch) > seconds * SAMPLE_RATE:
+        for index in rng.permutation(len(takes)):
+            batch.append(takes[index])
+            if sum(len(take.samples) for take in batch) > seconds * SAMPLE_RATE:
                 yield batch
                 batch = []
 
@@ -147,17 +168,23 @@ def validate(model: Trainee, examples: list[Example]) -> str:
     return f"phone {phone / phones:.3f} rating {rating / phones:.3f} heard {heard / phones:.2f}"
 
 
-def make_optimizer(model: Trainee, rate: float, gentle: bool) -> torch.optim.Optimizer:
-    decay = GENTLE_WEIGHT_DECAY if gentle else WEIGHT_DECAY
+def make_optimizer(model: nn.Module, rate: float, weight_decay: float) -> torch.optim.Optimizer:
     groups = [
         {
             "params": [weight],
             "peak": rate * (30 if name.endswith("distance_bias") else 1),
-            "weight_decay": decay if weight.dim() == 2 and name.endswith("weight") else 0.0,
+            "weight_decay": weight_decay if weight.dim() == 2 and name.endswith("weight") else 0.0,
         }
         for name, weight in model.named_parameters()
+        if weight.requires_grad
     ]
     return Soap(groups)
+
+
+def save_run(path: Path, model: Trainee, optimizer: torch.optim.Optimizer, step: int) -> None:
+    state = {"model": model.state_dict(), "optimizer": optimizer.state_dict(), "step": step}
+    torch.save(state, path.with_suffix(".part"))
+    path.with_suffix(".part").replace(path)
 
 
 def main() -> None:
@@ -176,24 +203,24 @@ def main() -> None:
     state_path = args.work / "acoustic.pt"
     state: dict[str, Any] = torch.load(state_path) if state_path.exists() else {"step": 0}
     done = state["step"]
-    model = Trainee(Encoder() if args.start_from or done > NARROW_AFTER else from_whisper())
-    optimizer = make_optimizer(model, args.rate, args.gentle)
+    if done or args.start_from:
+        model = Trainee.of(state["model"] if done else load_file(args.start_from))
+    else:
+        model = Trainee(from_whisper())
+    weight_decay = GENTLE_WEIGHT_DECAY if args.gentle else WEIGHT_DECAY
+    optimizer = make_optimizer(model, args.rate, weight_decay)
     if done:
-        model.load_state_dict(state["model"])
         groups = optimizer.state_dict()["param_groups"]  # the settings are this run's
         optimizer.load_state_dict(state["optimizer"] | {"param_groups": groups})
-    elif args.start_from:
-        model.load_state_dict(load_file(args.start_from))
 
     rng = np.random.default_rng(done)
     augmenter = Augmenter(args.data / "noise", rng, args.gentle)
     sources, checks, taught = [], {}, []
     for name, seconds in (("librispeech", NATIVE_SECONDS), ("speechocean762", LEARNER_SECONDS)):
         takes = corpus.load(args.data / name / "train.jsonl", args.work)
-        examples = [(take, build_graph(take)) for take in takes]
-        sources.append(batches([pair for pair in examples if not pair[0].validation], seconds, rng))
+        sources.append(batches([take for take in takes if not take.validation], seconds, rng))
         taught += [take for take in takes if not take.validation]
-        held_out = [pair for pair in examples if pair[0].validation]
+        held_out = [(take, build_graph(take)) for take in takes if take.validation]
         checks[name] = held_out[:: sum(len(take.samples) for take, _ in held_out) // 7_000_000]
     teacher = Teacher(args.work, taught)
 
@@ -201,20 +228,22 @@ def main() -> None:
     for step in range(done + 1, args.steps + 1):
         narrowed = 0 if args.start_from else max(step - NARROW_AFTER, 0)  # steps since
         if narrowed == 1:
-            narrow(model.eval().encoder, (model.listen([take], None) for take in taught[::50]))
-            optimizer = make_optimizer(model, args.rate, args.gentle)
+            narrow(
+                model.eval().encoder,
+                NARROWED,
+                (model.listen([take], None) for take in taught[::50]),
+            )
+            optimizer = make_optimizer(model, args.rate, weight_decay)
         for group in optimizer.param_groups:
             decay = (args.steps - step + 1) / (0.7 * args.steps)
             group["lr"] = group["peak"] * min((3 * narrowed or step) / WARM_UP_STEPS, 1, decay)
-        batch = [example for source in sources for example in next(source)]
+        takes = [take for source in sources for take in next(source)]
         if rng.random() < SPEECHLESS_SHARE:
-            noise = augmenter.speechless()
-            batch.append((noise, build_graph(noise)))
-        takes = [take for take, _ in batch]
+            takes.append(augmenter.speechless())
         model.train(not args.gentle)
         heard = model.listen(takes, augmenter)
         losses = torch.stack(
-            [model.losses(one, graph) for one, (_, graph) in zip(heard, batch, strict=True)]
+            [model.losses(one, build_graph(take)) for one, take in zip(heard, takes, strict=True)]
         ).sum(0)
         loss = losses[0] + RATING_WEIGHT * losses[1]
         loss += TEACHER_WEIGHT * model.teacher_loss(teacher, takes, heard).sum()
@@ -228,9 +257,7 @@ def main() -> None:
             print(f"step {step} after {elapsed:.0f} s: phone loss {mean:.3f}", flush=True)
             running.zero_()
         if step % SAVE_EVERY == 0 or step == args.steps:
-            state = {"model": model.state_dict(), "optimizer": optimizer.state_dict(), "step": step}
-            torch.save(state, state_path.with_suffix(".part"))
-            state_path.with_suffix(".part").replace(state_path)
+            save_run(state_path, model, optimizer, step)
             for name, examples in checks.items():
                 print(f"  {name}: {validate(model, examples)}", flush=True)
 

@@ -4,6 +4,9 @@ Attention sees its own chunk and four before it, and knows distances instead of 
 frame rate halves after the first layer, which halves the cost of the other three.
 """
 
+from collections.abc import Mapping
+from typing import NamedTuple, Self
+
 import torch
 from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
@@ -14,9 +17,7 @@ from phonograde_common.phones import SYMBOLS
 from phonograde_recognizer.features import CHUNK_FRAMES, LEFT_CHUNKS, MEL_BANDS
 
 WIDTH = 384
-FEED_WIDTH = 512  # a third of Whisper's: see training.narrowing
 HEADS = 6
-HEAD_WIDTH = WIDTH // HEADS
 LAYER_CHUNK_FRAMES = (2 * CHUNK_FRAMES, CHUNK_FRAMES, CHUNK_FRAMES, CHUNK_FRAMES)
 ACCENT_WIDTH = 32
 DROPOUT = 0.1
@@ -24,17 +25,35 @@ HIDDEN = -1e4  # the attention logit of a frame that may not be seen
 FAST_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
 
 
+class Shape(NamedTuple):
+    """The widths that training cuts down."""
+
+    channels: int  # of the first convolution
+    head: int
+    feed: int
+
+    @classmethod
+    def of(cls, weights: Mapping[str, Tensor]) -> Self:
+        """Of the encoder in a checkpoint."""
+        names = "conv1", "layers.0.project", "layers.0.expand"
+        channels, projected, feed = (len(weights[f"encoder.{name}.bias"]) for name in names)
+        return cls(channels, projected // (3 * HEADS), feed)
+
+
+WHISPER = Shape(WIDTH, WIDTH // HEADS, 4 * WIDTH)
+
+
 class Layer(nn.Module):
-    def __init__(self, chunk_frames: int, feed_width: int) -> None:
+    def __init__(self, chunk_frames: int, shape: Shape) -> None:
         super().__init__()
         self.chunk_frames = chunk_frames
         self.left_frames = LEFT_CHUNKS * chunk_frames
         self.attention_norm = nn.LayerNorm(WIDTH)
-        self.project = nn.Linear(WIDTH, 3 * WIDTH)
-        self.merge = nn.Linear(WIDTH, WIDTH)
+        self.project = nn.Linear(WIDTH, 3 * HEADS * shape.head)
+        self.merge = nn.Linear(HEADS * shape.head, WIDTH)
         self.feed_norm = nn.LayerNorm(WIDTH)
-        self.expand = nn.Linear(WIDTH, feed_width)
-        self.shrink = nn.Linear(feed_width, WIDTH)
+        self.expand = nn.Linear(WIDTH, shape.feed)
+        self.shrink = nn.Linear(shape.feed, WIDTH)
         self.drop = nn.Dropout(DROPOUT)
         # The heads start out looking at the frame before, the frame after, and ever wider round.
         distances = torch.arange(-2 * self.left_frames, self.left_frames + 1)
@@ -53,12 +72,12 @@ class Layer(nn.Module):
     def heads(self, x: Tensor) -> tuple[Tensor, ...]:
         """The query, key and value of each frame: (..., frames, heads, head width)."""
         projected = self.project(self.attention_norm(x))
-        return tuple(projected.reshape(*x.shape[:-1], 3 * HEADS, HEAD_WIDTH).split(HEADS, -2))
+        return tuple(projected.reshape(*x.shape[:-1], 3 * HEADS, -1).split(HEADS, -2))
 
     def attend(self, x: Tensor, query: Tensor, key: Tensor, value: Tensor, bias: Tensor) -> Tensor:
         query, key, value = (part.transpose(-3, -2) for part in (query, key, value))
-        weights = (query @ key.transpose(-1, -2) * HEAD_WIDTH**-0.5 + bias).softmax(-1)
-        x = x + self.merge((weights @ value).transpose(-3, -2).reshape(x.shape))
+        weights = (query @ key.transpose(-1, -2) * WHISPER.head**-0.5 + bias).softmax(-1)
+        x = x + self.merge((weights @ value).transpose(-3, -2).reshape(*x.shape[:-1], -1))
         return x + self.shrink(self.drop(functional.gelu(self.expand(self.feed_norm(x)))))
 
     def forward(self, x: Tensor, takes: Tensor) -> Tensor:
@@ -76,13 +95,13 @@ class Layer(nn.Module):
 
 
 class Encoder(nn.Module):
-    def __init__(self, feed_width: int = FEED_WIDTH) -> None:
+    def __init__(self, shape: Shape) -> None:
         super().__init__()
         # Whisper's two convolutions, as matrix products so that they quantise like the rest.
-        self.conv1 = nn.Linear(3 * MEL_BANDS, WIDTH)
-        self.conv2 = nn.Linear(3 * WIDTH, WIDTH)
+        self.conv1 = nn.Linear(3 * MEL_BANDS, shape.channels)
+        self.conv2 = nn.Linear(3 * shape.channels, WIDTH)
         self.position = nn.Parameter(torch.zeros(WIDTH))
-        self.layers = nn.ModuleList(Layer(frames, feed_width) for frames in LAYER_CHUNK_FRAMES)
+        self.layers = nn.ModuleList(Layer(frames, shape) for frames in LAYER_CHUNK_FRAMES)
         self.pair_weights = nn.Parameter(torch.full((2, WIDTH), 0.5))
         self.norm = nn.LayerNorm(WIDTH)
         self.phones = nn.Linear(WIDTH, len(SYMBOLS))
@@ -134,6 +153,6 @@ def from_whisper() -> Encoder:
         weight = old[f"{theirs}.weight"]
         new[f"{ours}.weight"] = weight.transpose(1, 2).flatten(1) if weight.dim() == 3 else weight
         new[f"{ours}.bias"] = old[f"{theirs}.bias"]
-    encoder = Encoder(4 * WIDTH)
+    encoder = Encoder(WHISPER)
     encoder.load_state_dict(encoder.state_dict() | new)
     return encoder

@@ -17,7 +17,7 @@ from phonograde_recognizer.features import CHUNK_FRAMES, LEFT_CHUNKS, MEL_BANDS,
 from training import corpus
 from training.acoustic import Trainee
 from training.corpus import Utterance
-from training.encoder import HEAD_WIDTH, HEADS, HIDDEN, Encoder, Layer
+from training.encoder import HEADS, HIDDEN, Encoder, Layer
 
 ROOT = Path(__file__).parent.parent
 MODEL = ROOT / "services/recognizer/phonograde_recognizer/data/acoustic.onnx"
@@ -94,7 +94,8 @@ def replace_accents(model: Trainee, takes: Sequence[Utterance]) -> None:
 
 def export(encoder: Encoder, path: Path) -> None:
     sizes = [RING_CHUNKS * layer.chunk_frames for layer in encoder.layers for _ in "kv"]
-    rings = [torch.zeros(size, HEADS, HEAD_WIDTH) for size in sizes]
+    width = encoder.layers[0].merge.in_features // HEADS
+    rings = [torch.zeros(size, HEADS, width) for size in sizes]
     with tempfile.TemporaryDirectory() as folder:
         traced, folded = f"{folder}/traced.onnx", f"{folder}/folded.onnx"
         torch.onnx.export(
@@ -130,8 +131,7 @@ def main() -> None:
     runs = [torch.load(work / "acoustic.pt")["model"] for work in args.work]
     weights = {name: torch.stack([run[name] for run in runs]).mean(0).half() for name in runs[0]}
     save_file(weights, CHECKPOINT)
-    model = Trainee(Encoder()).eval()
-    model.load_state_dict(weights)
+    model = Trainee.of(weights).eval()
     takes = corpus.load(args.data / "speechocean762/train.jsonl", args.work[0])
     replace_accents(model, [take for take in takes if not take.validation][::3])
     export(model.encoder, MODEL)
