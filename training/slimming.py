@@ -1,4 +1,4 @@
-"""Cuts a trained model to about half its cost, and trains that to imitate it. Run it again to resume.
+"""Cuts a model to about half its cost, and trains that to imitate it. Run it again to resume.
 
 The slim model sees no transcript: only what the wide one makes of the same altered audio.
 """
@@ -8,6 +8,7 @@ import time
 from collections.abc import Sequence
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -39,7 +40,7 @@ VALIDATION_EVERY = 10  # of those speakers' takes
 
 
 def differences(slim: Encoder, wide: Encoder, mel: Tensor, owners: Tensor) -> Tensor:
-    """The mean divergence of the posteriors, and the share of the states' variance that is missed."""
+    """The posteriors' mean divergence, and the share of the states' variance that is missed."""
     with torch.no_grad():
         wanted = wide.norm(wide(mel, owners))
         truth = wide.phones(wanted).log_softmax(1)
@@ -67,7 +68,7 @@ def main() -> None:
     torch.set_flush_denormal(True)
 
     state_path = args.work / "acoustic.pt"
-    state = torch.load(state_path) if state_path.exists() else {"step": 0}
+    state: dict[str, Any] = torch.load(state_path) if state_path.exists() else {"step": 0}
     rng = np.random.default_rng(state["step"])
     noise = args.data / "noise"
     gentle, rough = Augmenter(noise, rng, gentle=True), Augmenter(noise, rng)
