@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from phonograde_common.batches import MAX_BATCH_WORDS
 from phonograde_common.errors import InputError
-from phonograde_common.rpc import MAX_BATCH_WORDS
 from phonograde_grader.grader import Grader
 from phonograde_protos.v1.assessment_pb2 import Hypothesis, WordHypotheses
 from phonograde_protos.v1.grader_pb2 import GradeRequest
@@ -34,8 +34,8 @@ def grades(*indexes, strictness=0.5):
     for index in indexes:
         word = WordHypotheses(index=index, nbest=[Hypothesis(probability=1)])
         yield STAGE_END
-        yield (grading := Grading(GradeRequest(grader="rules", word=word, strictness=strictness)))
-        yield AssessResponse(word=grading.response.word)
+        yield (grading := Grading([GradeRequest(grader="rules", word=word, strictness=strictness)]))
+        yield AssessResponse(word=grading.responses[0].word)
 
 
 def job(work, due=0, live=True):

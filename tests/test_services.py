@@ -113,6 +113,19 @@ def test_a_batch_is_graded_as_its_words_are_alone_up_to_a_limit(apart):
             assert call.code() == grpc.StatusCode.INVALID_ARGUMENT
 
 
+def test_a_word_in_a_batch_may_take_the_context_of_the_one_before(apart, local):
+    responses = local.stream(MESSAGES, AssessConfig(text=PROMPT, hypotheses_only=True))
+    first, second, *_ = (r.hypothesis for r in responses if r.hypothesis.is_final)
+    with connect(apart["grader"]) as channel:
+        grader = GraderStub(channel)
+        before = grader.Grade(GradeRequest(word=first))
+        after = grader.Grade(GradeRequest(word=second, context=before.context))
+        requests = [GradeRequest(word=word, follows=True) for word in (first, second)]
+        requests.append(GradeRequest(word=first))
+        batch = grader.GradeBatch(GradeBatchRequest(requests=requests))
+        assert list(batch.responses) == [before, after, before]
+
+
 def test_a_crowd_shares_calls_to_the_grader_and_neither_grades_nor_errors(apart, local):
     configs = [AssessConfig(text=PROMPT, strictness=n / CROWD) for n in range(CROWD + 1)]
     expected = [list(local.stream(MESSAGES, config)) for config in configs]

@@ -22,7 +22,6 @@ from phonograde_common.errors import (
 
 MAX_REQUEST_BYTES = 4 << 20
 MAX_RESPONSE_BYTES = 64 << 20
-MAX_BATCH_WORDS = 64
 REQUEST_ID = "x-request-id"
 KEEPALIVE_MS = 20_000
 

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -16,6 +16,7 @@ from phonograde.server import metrics, wire
 from phonograde.server.beat import Beat
 from phonograde.server.pool import Line, Pool, Worker
 from phonograde.server.slots import Slots
+from phonograde.server.watchdog import watched
 from phonograde_common.errors import BusyError, InputError, PhonogradeError
 from phonograde_common.logs import request_id, usable_id
 from phonograde_common.rpc import CODES, REQUEST_ID
@@ -94,29 +95,28 @@ class Relay:
     async def _upload(self, context: Context, worker: Worker, line: Line) -> float:
         """Returns when it ended. Waiting uses up a client's patience, and sending earns it back."""
         patience = self.idle_seconds
-        with suppress(ConnectionError):  # `_download` reports the worker's end
-            while True:
-                asked = time.monotonic()
-                try:
-                    async with asyncio.timeout(patience):
-                        message = await context.read()
-                except TimeoutError:
-                    metrics.STALLED.labels("sending").inc()
-                    line.reader.set_exception(
-                        InputError("the audio stopped, or came far slower than real time")
-                    )
-                    return time.monotonic()
-                if not isinstance(message, bytes):
-                    break
-                patience += len(message) / SLOWEST_BYTES_PER_SECOND - (time.monotonic() - asked)
-                patience = min(patience, self.idle_seconds)
-                line.hold(message)
-                if not message.startswith(AUDIO_TAG):
-                    line.flush()
-                elif line.awaited:
-                    self.beat.send(worker, line)
-                await line.writer.drain()
+        try:
+            async with watched() as watchdog:
+                while True:
+                    asked = time.monotonic()
+                    message = await watchdog.within(patience, context.read())
+                    if not isinstance(message, bytes):
+                        break
+                    patience += len(message) / SLOWEST_BYTES_PER_SECOND - (time.monotonic() - asked)
+                    patience = min(patience, self.idle_seconds)
+                    line.hold(message)
+                    if not message.startswith(AUDIO_TAG):
+                        line.flush()
+                    elif line.awaited:
+                        self.beat.send(worker, line)
+                    await line.writer.drain()
             line.flush(wire.frame(wire.END))
+        except TimeoutError:
+            metrics.STALLED.labels("sending").inc()
+            problem = InputError("the audio stopped, or came far slower than real time")
+            line.reader.set_exception(problem)
+        except ConnectionError:
+            pass  # `_download` reports the worker's end
         return time.monotonic()
 
     async def _download(self, line: Line, context: Context) -> AssessResponse:
@@ -126,14 +126,14 @@ class Relay:
         finished. Only the write tells them apart.
         """
         last = b""
-        while (message := await line.receive()) is not None:
-            last = message
-            try:
-                async with asyncio.timeout(self.idle_seconds):
-                    await context.write(message)
-            except TimeoutError:
-                metrics.STALLED.labels("reading").inc()
-                raise InputError("the client stopped reading the responses") from None
+        try:
+            async with watched() as watchdog:
+                while (message := await line.receive()) is not None:
+                    last = message
+                    await watchdog.within(self.idle_seconds, context.write(message))
+        except TimeoutError:
+            metrics.STALLED.labels("reading").inc()
+            raise InputError("the client stopped reading the responses") from None
         return AssessResponse.FromString(last)
 
 

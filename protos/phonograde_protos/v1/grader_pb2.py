@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from phonograde_protos.v1 import assessment_pb2 as phonograde__protos_dot_v1_dot_assessment__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n!phonograde_protos/v1/grader.proto\x12\rphonograde.v1\x1a%phonograde_protos/v1/assessment.proto\"\x84\x01\n\x0cGradeRequest\x12\x0e\n\x06grader\x18\x01 \x01(\t\x12+\n\x04word\x18\x02 \x01(\x0b\x32\x1d.phonograde.v1.WordHypotheses\x12\x0f\n\x07\x63ontext\x18\x03 \x01(\x0c\x12\x17\n\nstrictness\x18\x04 \x01(\x01H\x00\x88\x01\x01\x42\r\n\x0b_strictness\"C\n\rGradeResponse\x12!\n\x04word\x18\x01 \x01(\x0b\x32\x13.phonograde.v1.Word\x12\x0f\n\x07\x63ontext\x18\x02 \x01(\x0c\"B\n\x11GradeBatchRequest\x12-\n\x08requests\x18\x01 \x03(\x0b\x32\x1b.phonograde.v1.GradeRequest\"E\n\x12GradeBatchResponse\x12/\n\tresponses\x18\x01 \x03(\x0b\x32\x1c.phonograde.v1.GradeResponse\"}\n\x10SummarizeRequest\x12\x0e\n\x06grader\x18\x01 \x01(\t\x12\"\n\x05words\x18\x02 \x03(\x0b\x32\x13.phonograde.v1.Word\x12$\n\x06\x65xtras\x18\x03 \x03(\x0b\x32\x14.phonograde.v1.Extra\x12\x0f\n\x07\x63ontext\x18\x04 \x01(\x0c\"\x99\x01\n\x11SummarizeResponse\x12%\n\x06scores\x18\x01 \x01(\x0b\x32\x15.phonograde.v1.Scores\x12)\n\x08\x66\x65\x65\x64\x62\x61\x63k\x18\x02 \x03(\x0b\x32\x17.phonograde.v1.Feedback\x12\x0f\n\x07version\x18\x03 \x01(\t\x12!\n\x04pace\x18\x04 \x01(\x0b\x32\x13.phonograde.v1.Pace2\xef\x01\n\x06Grader\x12\x42\n\x05Grade\x12\x1b.phonograde.v1.GradeRequest\x1a\x1c.phonograde.v1.GradeResponse\x12Q\n\nGradeBatch\x12 .phonograde.v1.GradeBatchRequest\x1a!.phonograde.v1.GradeBatchResponse\x12N\n\tSummarize\x12\x1f.phonograde.v1.SummarizeRequest\x1a .phonograde.v1.SummarizeResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n!phonograde_protos/v1/grader.proto\x12\rphonograde.v1\x1a%phonograde_protos/v1/assessment.proto\"\x95\x01\n\x0cGradeRequest\x12\x0e\n\x06grader\x18\x01 \x01(\t\x12+\n\x04word\x18\x02 \x01(\x0b\x32\x1d.phonograde.v1.WordHypotheses\x12\x0f\n\x07\x63ontext\x18\x03 \x01(\x0c\x12\x17\n\nstrictness\x18\x04 \x01(\x01H\x00\x88\x01\x01\x12\x0f\n\x07\x66ollows\x18\x05 \x01(\x08\x42\r\n\x0b_strictness\"C\n\rGradeResponse\x12!\n\x04word\x18\x01 \x01(\x0b\x32\x13.phonograde.v1.Word\x12\x0f\n\x07\x63ontext\x18\x02 \x01(\x0c\"B\n\x11GradeBatchRequest\x12-\n\x08requests\x18\x01 \x03(\x0b\x32\x1b.phonograde.v1.GradeRequest\"E\n\x12GradeBatchResponse\x12/\n\tresponses\x18\x01 \x03(\x0b\x32\x1c.phonograde.v1.GradeResponse\"}\n\x10SummarizeRequest\x12\x0e\n\x06grader\x18\x01 \x01(\t\x12\"\n\x05words\x18\x02 \x03(\x0b\x32\x13.phonograde.v1.Word\x12$\n\x06\x65xtras\x18\x03 \x03(\x0b\x32\x14.phonograde.v1.Extra\x12\x0f\n\x07\x63ontext\x18\x04 \x01(\x0c\"\x99\x01\n\x11SummarizeResponse\x12%\n\x06scores\x18\x01 \x01(\x0b\x32\x15.phonograde.v1.Scores\x12)\n\x08\x66\x65\x65\x64\x62\x61\x63k\x18\x02 \x03(\x0b\x32\x17.phonograde.v1.Feedback\x12\x0f\n\x07version\x18\x03 \x01(\t\x12!\n\x04pace\x18\x04 \x01(\x0b\x32\x13.phonograde.v1.Pace2\xef\x01\n\x06Grader\x12\x42\n\x05Grade\x12\x1b.phonograde.v1.GradeRequest\x1a\x1c.phonograde.v1.GradeResponse\x12Q\n\nGradeBatch\x12 .phonograde.v1.GradeBatchRequest\x1a!.phonograde.v1.GradeBatchResponse\x12N\n\tSummarize\x12\x1f.phonograde.v1.SummarizeRequest\x1a .phonograde.v1.SummarizeResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,17 +33,17 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'phonograde_protos.v1.grader
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_GRADEREQUEST']._serialized_start=92
-  _globals['_GRADEREQUEST']._serialized_end=224
-  _globals['_GRADERESPONSE']._serialized_start=226
-  _globals['_GRADERESPONSE']._serialized_end=293
-  _globals['_GRADEBATCHREQUEST']._serialized_start=295
-  _globals['_GRADEBATCHREQUEST']._serialized_end=361
-  _globals['_GRADEBATCHRESPONSE']._serialized_start=363
-  _globals['_GRADEBATCHRESPONSE']._serialized_end=432
-  _globals['_SUMMARIZEREQUEST']._serialized_start=434
-  _globals['_SUMMARIZEREQUEST']._serialized_end=559
-  _globals['_SUMMARIZERESPONSE']._serialized_start=562
-  _globals['_SUMMARIZERESPONSE']._serialized_end=715
-  _globals['_GRADER']._serialized_start=718
-  _globals['_GRADER']._serialized_end=957
+  _globals['_GRADEREQUEST']._serialized_end=241
+  _globals['_GRADERESPONSE']._serialized_start=243
+  _globals['_GRADERESPONSE']._serialized_end=310
+  _globals['_GRADEBATCHREQUEST']._serialized_start=312
+  _globals['_GRADEBATCHREQUEST']._serialized_end=378
+  _globals['_GRADEBATCHRESPONSE']._serialized_start=380
+  _globals['_GRADEBATCHRESPONSE']._serialized_end=449
+  _globals['_SUMMARIZEREQUEST']._serialized_start=451
+  _globals['_SUMMARIZEREQUEST']._serialized_end=576
+  _globals['_SUMMARIZERESPONSE']._serialized_start=579
+  _globals['_SUMMARIZERESPONSE']._serialized_end=732
+  _globals['_GRADER']._serialized_start=735
+  _globals['_GRADER']._serialized_end=974
 # @@protoc_insertion_point(module_scope)

@@ -31,12 +31,15 @@ class GradeRequest(_message.Message):
     WORD_FIELD_NUMBER: _builtins.int
     CONTEXT_FIELD_NUMBER: _builtins.int
     STRICTNESS_FIELD_NUMBER: _builtins.int
+    FOLLOWS_FIELD_NUMBER: _builtins.int
     grader: _builtins.str
     """"default" (or empty), "rules" for equation 3 alone, or the name of a grader that you trained."""
     context: _builtins.bytes
     """From the response for the word before. Empty for the first."""
     strictness: _builtins.float
     """As in `AssessConfig`."""
+    follows: _builtins.bool
+    """In a batch: the context is that of the response before this one."""
     @_builtins.property
     def word(self) -> _assessment_pb2.WordHypotheses: ...
     def __init__(
@@ -46,10 +49,11 @@ class GradeRequest(_message.Message):
         word: _assessment_pb2.WordHypotheses | None = ...,
         context: _builtins.bytes = ...,
         strictness: _builtins.float | None = ...,
+        follows: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_strictness", b"_strictness", "strictness", b"strictness", "word", b"word"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_strictness", b"_strictness", "context", b"context", "grader", b"grader", "strictness", b"strictness", "word", b"word"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_strictness", b"_strictness", "context", b"context", "follows", b"follows", "grader", b"grader", "strictness", b"strictness", "word", b"word"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__strictness: _TypeAlias = _typing.Literal["strictness"]  # noqa: Y015
     _WhichOneofArgType__strictness: _TypeAlias = _typing.Literal["_strictness", b"_strictness"]  # noqa: Y015

@@ -6,9 +6,9 @@ from statistics import fmean
 
 import numpy as np
 
+from phonograde_common.batches import MAX_BATCH_WORDS, grade_in_order
 from phonograde_common.cache import Shared
 from phonograde_common.errors import InputError
-from phonograde_common.rpc import MAX_BATCH_WORDS
 from phonograde_grader.diagnosis import diagnose
 from phonograde_grader.feedback import feedback
 from phonograde_grader.formulas import DEFAULT, Formula, Formulas, rules_formula
@@ -81,7 +81,7 @@ class Grader:
     def grade_batch(self, batch: GradeBatchRequest) -> GradeBatchResponse:
         if len(batch.requests) > MAX_BATCH_WORDS:
             raise InputError(f"one call may grade {MAX_BATCH_WORDS} words at most")
-        return GradeBatchResponse(responses=map(self.grade, batch.requests))
+        return GradeBatchResponse(responses=grade_in_order(self.grade, batch.requests))
 
     def summarize(self, request: SummarizeRequest) -> SummarizeResponse:
         name = request.grader or "default"

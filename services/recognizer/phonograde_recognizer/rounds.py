@@ -10,12 +10,13 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from copy import deepcopy
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, islice
 from operator import attrgetter
 
-from phonograde_common.rpc import MAX_BATCH_WORDS
-from phonograde_protos.v1.grader_pb2 import GradeBatchRequest, GradeResponse
+from phonograde_common.batches import MAX_BATCH_WORDS
+from phonograde_protos.v1.grader_pb2 import GradeBatchRequest
 from phonograde_protos.v1.recognizer_pb2 import AssessResponse
 from phonograde_recognizer.peers import GraderPeer
 from phonograde_recognizer.steps import STAGE_END, Grading, Work, alone
@@ -70,6 +71,7 @@ class Rounds:
         self.changed = threading.Condition(threading.Lock())
         self.waiting: list[Job] = []  # one of them leads
         self.asking: list[Job] = []  # for the next call to the grader
+        self.words = 0  # in that call
         self.start_by = math.inf
         self.busy = False
         self.streams = 0
@@ -137,31 +139,32 @@ class Rounds:
         """Those who need a grade join the next call, and the first of them makes it."""
         with self.changed:
             for job in jobs:
-                if job.grading and len(self.asking) < MAX_BATCH_WORDS:
+                if job.grading and self.words + len(job.grading.requests) <= MAX_BATCH_WORDS:
                     if not self.asking:
                         job.wake(self._grade)
                     self.asking.append(job)
+                    self.words += len(job.grading.requests)
                 else:
                     job.wake()
 
     def _grade(self, own: Job) -> None:
         with self.changed:
             self.changed.wait_for(lambda: not (self.busy or self.waiting), ASKING_SECONDS)
-            jobs, self.asking = self.asking, []
+            jobs, self.asking, self.words = self.asking, [], 0
         if jobs == [own]:
             own.wake()
             return
         gradings = [job.grading for job in jobs if job.grading]
-        batch = GradeBatchRequest(requests=[grading.request for grading in gradings])
+        batch = GradeBatchRequest(requests=chain(*(grading.requests for grading in gradings)))
         try:
-            answers = list(zip(gradings, self.grader.grade_batch(batch).responses, strict=True))
+            answers = iter(self.grader.grade_batch(batch).responses)
         except Exception:
             for job in jobs:
                 job.wake()
             return
-        for grading, response in answers:
-            grading.response = GradeResponse()  # or it would keep the whole batch in memory
-            grading.response.CopyFrom(response)
+        for grading in gradings:
+            # Copies, or each stream would keep the whole batch in memory.
+            grading.responses = list(map(deepcopy, islice(answers, len(grading.requests))))
         _advance(jobs)
         self._disband(jobs)
 

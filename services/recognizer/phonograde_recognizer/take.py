@@ -88,13 +88,11 @@ class Take:
         for attempt in change.withdrawn:
             del self.graded[attempt]
         context = self._context_after(len(self.decoder.path) - len(change.added))
+        sources = list(map(self._source, change.added))
+        grades = yield from self._grade(sources, context)
+        self.graded.update(zip(change.added, grades, strict=True))
         counted = {line.attempt for line in news}
-        for attempt in change.added:
-            # Nothing reads the evidence again, and it is most of a word's memory.
-            source, attempt.hypotheses = attempt.hypotheses, WordHypotheses()
-            source.index, source.text = self.transcript.index(attempt.slot), attempt.slot.word.text
-            source.evidence.model = acoustic_model().version
-            _, context = self.graded[attempt] = yield from self._grade(source, context)
+        for attempt, source in zip(change.added, sources, strict=True):
             if not self.config.hypotheses_only:
                 source.ClearField("evidence")
             if attempt in counted:
@@ -102,22 +100,30 @@ class Take:
         if not self.config.hypotheses_only:
             yield from (AssessResponse(word=self._word(line)) for line in news)
 
+    def _source(self, attempt: Attempt) -> WordHypotheses:
+        """Takes it from the attempt: nothing reads the evidence again, and it is large."""
+        source, attempt.hypotheses = attempt.hypotheses, WordHypotheses()
+        source.index, source.text = self.transcript.index(attempt.slot), attempt.slot.word.text
+        source.evidence.model = acoustic_model().version
+        return source
+
     def _grade(
-        self, source: WordHypotheses, context: bytes
-    ) -> Generator[Grading, None, tuple[Word, bytes]]:
-        if self.config.hypotheses_only:
-            times = source.evidence.times
-            return Word(
-                reading=READING_READ, start=times[0], end=times[-1], nbest=source.nbest
-            ), b""
-        request = GradeRequest(grader=self.config.grader, word=source, context=context)
-        if self.config.HasField("strictness"):
-            request.strictness = self.config.strictness
-        grading, started = Grading(request), perf_counter()
+        self, sources: list[WordHypotheses], context: bytes
+    ) -> Generator[Grading, None, list[tuple[Word, bytes]]]:
+        if self.config.hypotheses_only or not sources:
+            return [(_timed(source), b"") for source in sources]
+        config = self.config
+        strictness = config.strictness if config.HasField("strictness") else None
+        requests = [
+            GradeRequest(grader=config.grader, word=source, strictness=strictness, follows=n > 0)
+            for n, source in enumerate(sources)
+        ]
+        requests[0].context = context
+        grading, started = Grading(requests), perf_counter()
         yield grading
-        metrics.GRADING.observe(perf_counter() - started)
-        assert grading.response
-        return grading.response.word, grading.response.context
+        for _ in sources:
+            metrics.GRADING.observe(perf_counter() - started)
+        return [(response.word, response.context) for response in grading.responses]
 
     def _word(self, line: Line) -> Word:
         slot, word = line.slot, Word(reading=READING_OMITTED)
@@ -129,3 +135,8 @@ class Take:
         for remark in word.feedback:
             remark.word_index = line.number
         return word
+
+
+def _timed(source: WordHypotheses) -> Word:
+    times = source.evidence.times
+    return Word(reading=READING_READ, start=times[0], end=times[-1], nbest=source.nbest)
