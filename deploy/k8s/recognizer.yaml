@@ -17,6 +17,7 @@ spec:
             - --health-port=50052
             - --compiler=ern-compiler:50051
             - --grader=grader:50051
+            - --max-streams=120
           # There is a worker for each core of the limit.
           resources:
             requests: {cpu: 2, memory: 640Mi}
@@ -51,4 +52,4 @@ spec:
   maxReplicas: 200
   metrics:
     - type: Resource
-      resource: {name: cpu, target: {type: Utilization, averageUtilization: 50}}
+      resource: {name: cpu, target: {type: Utilization, averageUtilization: 40}}
