@@ -27,6 +27,8 @@ class Soap(torch.optim.Optimizer):
     def step(self, closure: None = None) -> None:
         for group in self.param_groups:
             for weight in group["params"]:
+                if weight.grad is None:  # as when the teacher has heard none of a step's takes
+                    continue
                 state = self.state[weight]
                 state["count"] = state.get("count", 0) + 1
                 weight.mul_(1 - group["lr"] * group["weight_decay"])
