@@ -11,7 +11,7 @@ from phonograde_common.batches import MAX_BATCH_WORDS
 from phonograde_common.errors import InputError
 from phonograde_grader.grader import Grader
 from phonograde_protos.v1.assessment_pb2 import Hypothesis, WordHypotheses
-from phonograde_protos.v1.grader_pb2 import GradeRequest
+from phonograde_protos.v1.grader_pb2 import GradeBatchResponse, GradeRequest
 from phonograde_protos.v1.recognizer_pb2 import AssessResponse
 from phonograde_recognizer.rounds import FILES_IN_A_ROUND, Job, Rounds
 from phonograde_recognizer.steps import STAGE_END, Grading
@@ -114,6 +114,11 @@ def test_a_stream_gets_its_own_error_and_no_other(together):
     assert (indexes(first), indexes(last)) == ([1, 2], [4])
     assert isinstance(refused.exception(), InputError)
     assert isinstance(failed.exception(), ZeroDivisionError)
+
+
+def test_a_batch_that_comes_back_short_loses_no_word(together, rounds):
+    rounds.grader.grade_batch = lambda _: GradeBatchResponse(responses=[{}])
+    assert list(map(indexes, together([job(grades(1)), job(grades(2))]))) == [[1], [2]]
 
 
 def test_a_slow_grader_delays_only_those_who_wait_for_it(together, rounds):

@@ -176,7 +176,6 @@ def make_optimizer(model: nn.Module, rate: float, weight_decay: float) -> torch.
             "weight_decay": weight_decay if weight.dim() == 2 and name.endswith("weight") else 0.0,
         }
         for name, weight in model.named_parameters()
-        if weight.requires_grad
     ]
     return Soap(groups)
 
@@ -218,8 +217,9 @@ def main() -> None:
     sources, checks, taught = [], {}, []
     for name, seconds in (("librispeech", NATIVE_SECONDS), ("speechocean762", LEARNER_SECONDS)):
         takes = corpus.load(args.data / name / "train.jsonl", args.work)
-        sources.append(batches([take for take in takes if not take.validation], seconds, rng))
-        taught += [take for take in takes if not take.validation]
+        familiar = [take for take in takes if not take.validation]
+        sources.append(batches(familiar, seconds, rng))
+        taught += familiar
         held_out = [(take, build_graph(take)) for take in takes if take.validation]
         checks[name] = held_out[:: sum(len(take.samples) for take, _ in held_out) // 7_000_000]
     teacher = Teacher(args.work, taught)

@@ -61,6 +61,10 @@ class Layer(nn.Module):
         slopes = torch.tensor([1.0, 1.0, 0.5, 0.25, 0.12, 0.05])[:, None]
         self.distance_bias = nn.Parameter(-slopes * (distances - centres).abs())
 
+    @property
+    def head_width(self) -> int:
+        return int(self.merge.in_features // HEADS)
+
     def bias(self, frames: int) -> Tensor:
         """Attention logits of `frames` queries over the left context and themselves."""
         queries = torch.arange(frames)[:, None]

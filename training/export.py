@@ -94,8 +94,7 @@ def replace_accents(model: Trainee, takes: Sequence[Utterance]) -> None:
 
 def export(encoder: Encoder, path: Path) -> None:
     sizes = [RING_CHUNKS * layer.chunk_frames for layer in encoder.layers for _ in "kv"]
-    width = encoder.layers[0].merge.in_features // HEADS
-    rings = [torch.zeros(size, HEADS, width) for size in sizes]
+    rings = [torch.zeros(size, HEADS, encoder.layers[0].head_width) for size in sizes]
     with tempfile.TemporaryDirectory() as folder:
         traced, folded = f"{folder}/traced.onnx", f"{folder}/folded.onnx"
         torch.onnx.export(

@@ -30,7 +30,7 @@ def narrow(encoder: Encoder, shape: Shape, listening: Iterator[object]) -> None:
     _drop_units(encoder.conv1, encoder.conv2, inputs(encoder.conv2), shape.channels)
     for layer in encoder.layers:
         _drop_units(layer.expand, layer.shrink, inputs(layer.shrink), shape.feed)
-        if shape.head < layer.merge.in_features // HEADS:
+        if shape.head < layer.head_width:
             _narrow_heads(layer, inputs(layer.project), inputs(layer.merge), shape.head)
 
 
@@ -90,8 +90,6 @@ def _narrow_heads(layer: Layer, inputs: Tensor, attended: Tensor, count: int) ->
         merging.append(merge @ (merge_axes * sizes).T)
     turn = torch.block_diag(*(axes for kind in zip(*heads, strict=True) for axes in kind))
     _replace(layer.project, turn @ layer.project.weight, turn @ layer.project.bias)
-    weight, mean = (
-        torch.cat(merging, 1),
-        turn[-HEADS * count :, -attended.shape[1] :] @ attended.mean(0),
-    )
+    weight = torch.cat(merging, 1)
+    mean = turn[-HEADS * count :, -attended.shape[1] :] @ attended.mean(0)
     _replace(layer.merge, weight, outputs.mean(0) - weight @ mean)

@@ -35,7 +35,6 @@ from training.narrowing import narrow
 SLIM = Shape(channels=160, head=32, feed=384)
 SECONDS = {"librispeech": 9, "speechocean762": 13}  # takes join a step until each is passed
 MEASURED_STEPS = 20  # whose audio shows what can be cut
-STATE_WEIGHT = 1.0
 VALIDATION_EVERY = 10  # of those speakers' takes
 
 
@@ -90,7 +89,6 @@ def main() -> None:
     slim = model.encoder
     if not state["step"]:
         narrow(slim, SLIM, (slim(*each) for each in islice(lessons, MEASURED_STEPS)))
-    slim.accent.requires_grad_(False)
     optimizer = make_optimizer(slim, args.rate, weight_decay=0.0)
     if state["step"]:
         optimizer.load_state_dict(state["optimizer"])
@@ -102,7 +100,7 @@ def main() -> None:
             group["lr"] = group["peak"] * min(step / WARM_UP_STEPS, decay)
         divergence, missed = differences(slim, wide.encoder, *next(lessons))
         optimizer.zero_grad()
-        (divergence + STATE_WEIGHT * missed).backward()
+        (divergence + missed).backward()
         nn.utils.clip_grad_norm_(slim.parameters(), 1.0)
         optimizer.step()
         if step % SAVE_EVERY == 0 or step == args.steps:

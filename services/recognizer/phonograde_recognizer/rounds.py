@@ -71,7 +71,6 @@ class Rounds:
         self.changed = threading.Condition(threading.Lock())
         self.waiting: list[Job] = []  # one of them leads
         self.asking: list[Job] = []  # for the next call to the grader
-        self.words = 0  # in that call
         self.start_by = math.inf
         self.busy = False
         self.streams = 0
@@ -139,34 +138,38 @@ class Rounds:
         """Those who need a grade join the next call, and the first of them makes it."""
         with self.changed:
             for job in jobs:
-                if job.grading and self.words + len(job.grading.requests) <= MAX_BATCH_WORDS:
+                if job.grading and _words([*self.asking, job]) <= MAX_BATCH_WORDS:
                     if not self.asking:
                         job.wake(self._grade)
                     self.asking.append(job)
-                    self.words += len(job.grading.requests)
                 else:
                     job.wake()
 
     def _grade(self, own: Job) -> None:
         with self.changed:
             self.changed.wait_for(lambda: not (self.busy or self.waiting), ASKING_SECONDS)
-            jobs, self.asking, self.words = self.asking, [], 0
+            jobs, self.asking = self.asking, []
         if jobs == [own]:
             own.wake()
             return
         gradings = [job.grading for job in jobs if job.grading]
         batch = GradeBatchRequest(requests=chain(*(grading.requests for grading in gradings)))
         try:
-            answers = iter(self.grader.grade_batch(batch).responses)
+            pairs = zip(batch.requests, self.grader.grade_batch(batch).responses, strict=True)
+            # Copies, or each stream would keep the whole batch in memory.
+            answers = iter([deepcopy(response) for _, response in pairs])
         except Exception:
             for job in jobs:
                 job.wake()
             return
         for grading in gradings:
-            # Copies, or each stream would keep the whole batch in memory.
-            grading.responses = list(map(deepcopy, islice(answers, len(grading.requests))))
+            grading.responses = list(islice(answers, len(grading.requests)))
         _advance(jobs)
         self._disband(jobs)
+
+
+def _words(jobs: list[Job]) -> int:
+    return sum(len(job.grading.requests) for job in jobs if job.grading)
 
 
 def _advance(jobs: list[Job]) -> None:
